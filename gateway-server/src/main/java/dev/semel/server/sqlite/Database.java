@@ -11,8 +11,8 @@ import org.sqlite.SQLiteConfig;
  * The file's format, and connections to it.
  *
  * <p>Names are random, so whatever is ordered by name costs a page of I/O for each write. Rows are therefore appended
- * in order of arrival, and only a narrow index of 64-bit hashes is written at random. The hash starts with the name's
- * group, so the names of one request share a page of it. The single writer keeps names unique.
+ * in order of arrival, and found through the {@link HashIndex}. The hash starts with the name's group, so the names of one request share a page
+ * of it. The single writer keeps names unique.
  */
 final class Database {
     static final int PAGE_BYTES = 4096;
@@ -20,7 +20,7 @@ final class Database {
 
     private static final int FORMAT = 1;
     private static final int APPLICATION_ID = 0x53454d4c; // "SEML"
-    private static final int WRITER_CACHE_KIB = 16 * 1024;
+    private static final int WRITER_CACHE_KIB = 4 * 1024;
     private static final int READER_CACHE_KIB = 512;
 
     private Database() {}
@@ -120,7 +120,8 @@ final class Database {
                   expires INTEGER NOT NULL,
                   version BLOB NOT NULL,
                   value BLOB NOT NULL)""",
-                "CREATE INDEX by_hash ON entries (hash)",
+                "CREATE TABLE hashes (hash INTEGER, id INTEGER, PRIMARY KEY (hash, id)) WITHOUT ROWID",
+                "CREATE TABLE changes (position INTEGER PRIMARY KEY, pairs BLOB NOT NULL)",
                 "CREATE INDEX by_expiry ON entries (expires)",
                 "PRAGMA application_id = " + APPLICATION_ID,
                 "PRAGMA user_version = " + FORMAT,

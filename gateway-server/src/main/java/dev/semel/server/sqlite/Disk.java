@@ -10,6 +10,9 @@ import org.slf4j.LoggerFactory;
 final class Disk {
     private static final Logger log = LoggerFactory.getLogger(Disk.class);
     private static final long MAX_RESERVE_BYTES = 256L << 20;
+    /** Calls wait while the log is copied, so it is kept short. */
+    private static final long MAX_LOG_BYTES = 4L << 20;
+
     private static final int SMALL_BYTES = 16 * 1024;
 
     private final File folder;
@@ -28,7 +31,7 @@ final class Disk {
 
     /** How large the write-ahead log grows before it is copied into the file, which the reserve must allow. */
     long logBytes() {
-        return reserveBytes / 8;
+        return Math.min(MAX_LOG_BYTES, reserveBytes / 8);
     }
 
     /** Counts a write, on the writer's thread, and says whether it is time to measure again. */

@@ -5,96 +5,146 @@ import static java.util.Objects.requireNonNullElse;
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
 import dev.semel.server.storage.Call;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What each call does to the table. Only the writer's thread uses it. */
 final class Entries implements AutoCloseable {
     private static final int LARGE_BYTES = 64 * 1024;
 
-    private final Connection connection;
+    private final Statements sql;
     private final String namespace;
-    private final Map<String, PreparedStatement> statements = new HashMap<>();
+    /** Null after a failed transaction, until it has been read again. */
+    private @Nullable HashIndex index;
 
-    Entries(Connection connection, String namespace) {
-        this.connection = connection;
+    private long lastId;
+
+    /** {@code content} is null if the row has expired. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Row(long id, byte @Nullable [] content) {}
+
+    /** The queries for one column of a name's row. */
+    private record Lookup(String byId, String byHash) {
+        static final Lookup VALUE = of("value");
+        /** A change needs only this, which spares it reading a large value. */
+        static final Lookup VERSION = of("version");
+
+        private static Lookup of(String column) {
+            String select = "SELECT id, expires, " + column + " FROM ";
+            String named = " = ? AND name = ? AND namespace = ?";
+            return new Lookup(
+                    select + "entries WHERE id" + named,
+                    select + "hashes CROSS JOIN entries USING (id) WHERE hashes.hash" + named);
+        }
+    }
+
+    Entries(Statements sql, String namespace) throws SQLException {
+        this.sql = sql;
         this.namespace = namespace;
+        index();
     }
 
     /** The call's result, or a {@link StoreException} if it would have had to write and {@code refusal} is set. */
     @Nullable
     Object apply(Call<?> call, long now, @Nullable StoreException refusal) throws SQLException {
         long hash = Database.hash(call.name);
-        long id = 0;
-        byte[] found = null; // A change needs only the version, which spares it reading a large value.
-        var find = prepared(
-                call.kind.isChange()
-                        ? "SELECT id, expires, version FROM entries WHERE hash = ? AND name = ? AND namespace = ?"
-                        : "SELECT id, expires, value FROM entries WHERE hash = ? AND name = ? AND namespace = ?");
-        find.setLong(1, hash);
-        find.setString(2, call.name);
-        find.setString(3, namespace);
-        try (var row = find.executeQuery()) {
-            if (row.next()) {
-                id = row.getLong(1);
-                found = row.getLong(2) > now ? requireNonNullElse(row.getBytes(3), Call.NONE) : null;
-            }
-        }
+        Row row = find(call, hash, now);
+        byte[] found = row == null ? null : row.content;
         if (!writes(call, found)) {
             return call.kind.isChange() ? (Object) false : found;
         }
         if (refusal != null) {
             return refusal;
         }
-        if (call.kind == Call.Kind.DELETE) {
-            var delete = prepared("DELETE FROM entries WHERE id = ?");
-            delete.setLong(1, id);
-            delete.executeUpdate();
+        if (row == null) {
+            insert(call, hash, now);
+        } else if (call.kind == Call.Kind.DELETE) {
+            sql.run("DELETE FROM entries WHERE id = ?", row.id);
+            index().removed(hash, row.id);
         } else {
-            write(call, id, hash, now);
+            write(
+                    sql.with("UPDATE entries SET expires = ?2, version = ?3, value = ?4 WHERE id = ?1", row.id),
+                    call,
+                    now);
         }
         return call.kind.isChange() ? (Object) true : null;
     }
 
     /** Removes up to {@code limit} expired rows of any namespace, and says how many. */
     int sweep(long now, int limit) throws SQLException {
-        var sweep = prepared("DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE expires <= ? LIMIT ?)");
-        sweep.setLong(1, now);
-        sweep.setInt(2, limit);
-        return sweep.executeUpdate();
+        var swept = new IndexChanges();
+        try (var rows = sql.with(
+                        "DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE expires <= ? LIMIT ?) RETURNING hash, id",
+                        now,
+                        limit)
+                .executeQuery()) {
+            while (rows.next()) {
+                swept.add(rows.getLong(1), rows.getLong(2));
+            }
+        }
+        for (int i = 0; i < swept.size(); i++) {
+            index().removed(swept.hash(i), swept.signedId(i));
+        }
+        return swept.size();
     }
 
     /** The part of the file that holds nothing, and is used before the file grows. */
     long reusableBytes() throws SQLException {
-        return Database.number(connection, "PRAGMA freelist_count") * Database.PAGE_BYTES;
+        return Database.number(sql.connection, "PRAGMA freelist_count") * Database.PAGE_BYTES;
     }
 
     void begin() throws SQLException {
-        prepared("BEGIN").executeUpdate();
+        index();
+        sql.run("BEGIN");
     }
 
     void commit() throws SQLException {
-        prepared("COMMIT").executeUpdate();
+        index().save();
+        sql.run("COMMIT");
     }
 
-    /** Gets back to a known state after an error, and lets the log start over, which a full disk may need. */
+    /** Forgets a transaction that failed. */
     void recover() {
-        for (var statement : statements.values()) {
-            attempt(statement::close); // The driver finalizes a statement that failed.
-        }
-        statements.clear();
-        attempt(() -> Database.execute(connection, "ROLLBACK"));
-        attempt(() -> Database.execute(connection, "PRAGMA wal_checkpoint(PASSIVE)"));
+        index = null;
+        sql.recover();
     }
 
     @Override
     public void close() throws SQLException {
-        connection.close();
+        sql.close();
+    }
+
+    private HashIndex index() throws SQLException {
+        if (index == null) {
+            lastId = Database.number(sql.connection, "SELECT max(id) FROM entries");
+            index = new HashIndex(sql);
+        }
+        return index;
+    }
+
+    private @Nullable Row find(Call<?> call, long hash, long now) throws SQLException {
+        var lookup = call.kind.isChange() ? Lookup.VERSION : Lookup.VALUE;
+        for (long id : index().recentIds(hash)) {
+            Row row = row(sql.with(lookup.byId, id), call.name, now);
+            if (row != null) {
+                return row;
+            }
+        }
+        return row(sql.with(lookup.byHash, hash), call.name, now);
+    }
+
+    private @Nullable Row row(PreparedStatement query, String name, long now) throws SQLException {
+        query.setString(2, name);
+        query.setString(3, namespace);
+        try (var row = query.executeQuery()) {
+            return row.next()
+                    ? new Row(
+                            row.getLong(1),
+                            row.getLong(2) > now ? requireNonNullElse(row.getBytes(3), Call.NONE) : null)
+                    : null;
+        }
     }
 
     private static boolean writes(Call<?> call, byte @Nullable [] found) {
@@ -112,46 +162,26 @@ final class Entries implements AutoCloseable {
         return Arrays.equals(version, Database.version(value));
     }
 
-    private void write(Call<?> call, long id, long hash, long now) throws SQLException {
-        PreparedStatement write;
-        if (id == 0) {
-            write = prepared(
-                    "INSERT INTO entries (expires, version, value, hash, name, namespace) VALUES (?, ?, ?, ?, ?, ?)");
-            write.setLong(4, hash);
-            write.setString(5, call.name);
-            write.setString(6, namespace);
-        } else {
-            write = prepared("UPDATE entries SET expires = ?, version = ?, value = ? WHERE id = ?");
-            write.setLong(4, id);
-        }
+    private void insert(Call<?> call, long hash, long now) throws SQLException {
+        var insert = sql.with(
+                "INSERT INTO entries (id, expires, version, value, hash, name, namespace) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                ++lastId);
+        insert.setLong(5, hash);
+        insert.setString(6, call.name);
+        insert.setString(7, namespace);
+        write(insert, call, now);
+        index().added(hash, lastId);
+    }
+
+    /** Runs a statement whose second to fourth parameters are the expiry, the version and the value. */
+    private static void write(PreparedStatement write, Call<?> call, long now) throws SQLException {
         boolean forever = call.ttlMillis == Store.FOREVER || call.ttlMillis > Long.MAX_VALUE - now;
-        write.setLong(1, forever ? Long.MAX_VALUE : now + call.ttlMillis);
-        write.setBytes(2, Database.version(call.value));
-        write.setBytes(3, call.value);
+        write.setLong(2, forever ? Long.MAX_VALUE : now + call.ttlMillis);
+        write.setBytes(3, Database.version(call.value));
+        write.setBytes(4, call.value);
         write.executeUpdate();
         if (call.value.length > LARGE_BYTES) {
             write.clearParameters(); // Or both the driver and SQLite would keep the value.
         }
-    }
-
-    private PreparedStatement prepared(String sql) throws SQLException {
-        var statement = statements.get(sql);
-        if (statement == null) {
-            statement = connection.prepareStatement(sql);
-            statements.put(sql, statement);
-        }
-        return statement;
-    }
-
-    private static void attempt(Step step) {
-        try {
-            step.run();
-        } catch (SQLException expected) {
-            // SQLite has often rolled back by itself, and a fault that lasts is reported by the next transaction.
-        }
-    }
-
-    private interface Step {
-        void run() throws SQLException;
     }
 }

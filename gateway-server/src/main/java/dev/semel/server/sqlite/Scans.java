@@ -59,24 +59,38 @@ final class Scans implements AutoCloseable {
 
     private synchronized Store.Page read(String namePrefix, List<byte[]> valuePrefixes, long after) {
         try {
-            // A whole group lies together in the index, so the records of one key are found without reading the rest.
-            long group = Database.hash(namePrefix) & Database.GROUP_BITS;
-            String rows = namePrefix.contains("}")
-                    ? "INDEXED BY by_hash WHERE hash BETWEEN " + group + " AND " + (group | ~Database.GROUP_BITS)
-                            + " AND id > " + after
-                    : "NOT INDEXED WHERE id > " + after;
-            long last = Database.number(
-                    connection, "SELECT id FROM entries " + rows + " ORDER BY id LIMIT 1 OFFSET " + (STEP_ROWS - 1));
-            var found = matching(rows + (last == 0 ? "" : " AND id <= " + last), namePrefix, valuePrefixes);
-            return new Store.Page(found, last == 0 ? null : Long.toString(last));
+            return namePrefix.contains("}")
+                    ? inGroup(namePrefix, valuePrefixes, after)
+                    : inTable(namePrefix, valuePrefixes, after);
         } catch (SQLException e) {
             throw StoreException.refused("the store cannot be read: " + e.getMessage(), e);
         }
     }
 
+    /** A whole group lies together in the index, so the records of one key are found without reading the rest. */
+    private Store.Page inGroup(String namePrefix, List<byte[]> valuePrefixes, long after) throws SQLException {
+        long group = Database.hash(namePrefix) & Database.GROUP_BITS;
+        List<String> ids = HashIndex.ids(connection, group, group | ~Database.GROUP_BITS).tailSet(after, false).stream()
+                .limit(STEP_ROWS)
+                .map(String::valueOf)
+                .toList();
+        return new Store.Page(
+                matching("id IN (" + String.join(",", ids) + ")", namePrefix, valuePrefixes),
+                ids.size() < STEP_ROWS ? null : ids.get(STEP_ROWS - 1));
+    }
+
+    private Store.Page inTable(String namePrefix, List<byte[]> valuePrefixes, long after) throws SQLException {
+        String rest = "id > " + after;
+        long last = Database.number(
+                connection, "SELECT id FROM entries WHERE " + rest + " ORDER BY id LIMIT 1 OFFSET " + (STEP_ROWS - 1));
+        return new Store.Page(
+                matching(rest + (last == 0 ? "" : " AND id <= " + last), namePrefix, valuePrefixes),
+                last == 0 ? null : Long.toString(last));
+    }
+
     private List<Store.Entry> matching(String step, String namePrefix, List<byte[]> valuePrefixes) throws SQLException {
         // The version is tried first, because any use of the value reads all of it.
-        String sql = "SELECT name, substr(value, 1, " + Store.HEAD_BYTES + ") FROM entries " + step
+        String sql = "SELECT name, substr(value, 1, " + Store.HEAD_BYTES + ") FROM entries NOT INDEXED WHERE " + step
                 + " AND expires > ? AND namespace = ? AND instr(name, ?) = 1 AND (0"
                 + " OR instr(version, ?) = 1".repeat(valuePrefixes.size()) + ")";
         var found = new ArrayList<Store.Entry>();

@@ -44,7 +44,7 @@ public final class SqliteStorage implements Storage {
             NativeLibrary.load(held.path());
             disk = new Disk(held.path());
             connection = closeLater(Database.openWriter(held.database(), disk.logBytes()));
-            writer = closeLater(new Writer(new Entries(connection, config.namespace()), disk));
+            writer = closeLater(new Writer(new Entries(new Statements(connection), config.namespace()), disk));
             var scans = closeLater(new Scans(Database.openReader(held.database()), config.namespace()));
             for (var loop : loops.all()) {
                 views.put(loop, new SqliteStore(loop, config.timeout(), writer, scans, disk));
