@@ -82,9 +82,9 @@ abstract class Command extends CommandOutput<byte[], byte[], Object> implements 
     @Override
     public final boolean completeExceptionally(Throwable cause) {
         if (link != null && !done) {
-            link.drop(Dialer.describe(cause));
+            link.drop(Causes.describe(cause));
         }
-        abandon(StoreException.inDoubt(Dialer.describe(cause), cause));
+        abandon(StoreException.inDoubt(Causes.describe(cause), cause));
         return true;
     }
 

@@ -112,7 +112,7 @@ final class Deployment {
             if (closed) {
                 return;
             }
-            problem = failure == null ? null : Dialer.describe(failure);
+            problem = failure == null ? null : Causes.describe(failure);
             discovered.report(problem);
             if (failure == null) {
                 adopt(seats);

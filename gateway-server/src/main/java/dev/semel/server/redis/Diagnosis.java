@@ -31,7 +31,7 @@ final class Diagnosis {
             try {
                 examine(primary);
             } catch (CompletionException e) {
-                add(primary, Level.FAIL, Dialer.describe(e));
+                add(primary, Level.FAIL, Causes.describe(e));
             }
         }
         return findings;
@@ -75,7 +75,7 @@ final class Diagnosis {
             add(
                     primary,
                     Level.FAIL,
-                    "a command that Semel needs was refused; docs/stores.md lists them. " + Dialer.describe(e));
+                    "a command that Semel needs was refused; docs/stores.md lists them. " + Causes.describe(e));
         }
     }
 

@@ -8,38 +8,20 @@ import dev.semel.core.store.StoreException;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.tls.ClientContexts;
-import io.lettuce.core.ClientOptions;
-import io.lettuce.core.MaintNotificationsConfig;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.SocketOptions;
-import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.event.Event;
-import io.lettuce.core.event.EventBus;
-import io.lettuce.core.metrics.CommandLatencyRecorder;
-import io.lettuce.core.protocol.DecodeBufferPolicy;
-import io.lettuce.core.protocol.ProtocolVersion;
-import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.resource.NettyCustomizer;
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.epoll.Epoll;
 import io.netty.handler.ssl.SslContext;
-import io.netty.resolver.DefaultAddressResolverGroup;
 import io.netty.util.HashedWheelTimer;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.concurrent.EventExecutorGroup;
-import io.netty.util.concurrent.Future;
-import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -48,11 +30,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
-import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Flux;
 
 /**
  * Opens Lettuce connections that run on a given event loop. Each has a client of its own, which ends with it: Lettuce
@@ -61,14 +39,6 @@ import reactor.core.publisher.Flux;
  */
 final class Dialer implements AutoCloseable {
     private static final Duration MIN_TIMEOUT = Duration.ofSeconds(1);
-    private static final Duration KEEP_ALIVE = Duration.ofSeconds(15);
-
-    /** Lettuce would log each failed attempt. An outage is logged once, with its cause, by {@link Condition}. */
-    private static final java.util.logging.Logger LETTUCE_LOG = java.util.logging.Logger.getLogger("io.lettuce");
-
-    static {
-        LETTUCE_LOG.setLevel(java.util.logging.Level.SEVERE);
-    }
 
     private final Config.@Nullable ClientTls tls;
     private final Duration timeout;
@@ -86,29 +56,15 @@ final class Dialer implements AutoCloseable {
 
     /** Looks at a new connection before it is used. It may block, and throws to turn the connection down. */
     interface Greeting {
-        Greeting NONE = ask -> {};
+        Greeting NONE = server -> {};
 
-        void check(Function<Query, Object> ask);
+        void check(Conversation server);
     }
 
-    /** The innermost cause, which is the one that says what to fix. */
-    static String describe(Throwable failure) {
-        Throwable cause = failure;
-        boolean inTls = false;
-        while (cause.getCause() != null && !(cause instanceof StoreException) && !(cause instanceof Unusable)) {
-            inTls |= cause instanceof SSLException;
-            cause = cause.getCause();
-        }
-        String message = cause instanceof TimeoutException || cause instanceof ClosedChannelException
-                ? "no answer; if it is running, check that the URL's scheme matches its use of TLS"
-                : requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-        if (message.contains("Connection reset") || message.contains("closed prematurely")) {
-            return "it closed the connection; if it always does, check the URL's scheme and the TLS settings";
-        }
-        if (cause instanceof UnknownHostException) {
-            return "unknown host " + message;
-        }
-        return inTls || cause instanceof SSLException ? "TLS failed: " + message : message;
+    /** A connection that is not in use yet. */
+    interface Conversation {
+        /** Blocks for the reply, and throws on an error. */
+        Object ask(Query query);
     }
 
     CompletableFuture<Channel> dial(EventLoop loop, Target target, Greeting greeting) {
@@ -145,83 +101,42 @@ final class Dialer implements AutoCloseable {
 
     private Channel connect(EventLoop loop, Target target, InetAddress address, Greeting greeting) {
         var setup = new Setup(target.address());
-        var resources = ClientResources.builder()
-                .eventLoopGroupProvider(new OneLoop(loop))
-                .eventExecutorGroup(loop)
-                .timer(timer)
-                .eventBus(new NoEvents())
-                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
-                .nettyCustomizer(setup)
-                .build();
-        var client = new BareClient(resources);
-        Runnable release = () -> {
-            client.shutdownAsync();
-            resources.shutdown();
-        };
+        var client = new BareClient(loop, timer, setup, timeout);
         try {
-            client.setOptions(options());
-            client.connect(ByteArrayCodec.INSTANCE, uri(target, address));
+            client.connect(
+                    ByteArrayCodec.INSTANCE,
+                    RedisURI.Builder.redis(
+                                    address.getHostAddress(), target.address().port())
+                            .withTimeout(timeout)
+                            .build());
             var channel = requireNonNull(setup.channel);
-            greeting.check(query -> {
+            Conversation server = query -> {
                 channel.writeAndFlush(query);
                 return query.reply
                         .orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS)
                         .join();
-            });
-            channel.closeFuture().addListener(closed -> release.run());
+            };
+            logIn(target, server);
+            greeting.check(server);
+            channel.closeFuture().addListener(closed -> client.release());
             return channel;
         } catch (RuntimeException e) {
-            release.run();
+            client.release();
             throw e;
         }
     }
 
-    private RedisURI uri(Target target, InetAddress address) {
-        var uri = RedisURI.Builder.redis(
-                        address.getHostAddress(), target.address().port())
-                .withDatabase(target.database())
-                .withTimeout(timeout);
+    /** Not left to Lettuce's handshake, which closes on an error and may then report only the close. */
+    private static void logIn(Target target, Conversation server) {
         var login = target.login();
-        if (login != null && login.user() != null) {
-            uri.withAuthentication(login.user(), login.password());
-        } else if (login != null) {
-            uri.withPassword(login.password().toCharArray());
+        if (login != null) {
+            server.ask(
+                    login.user() == null
+                            ? new Query(CommandType.AUTH, login.password())
+                            : new Query(CommandType.AUTH, login.user(), login.password()));
         }
-        return uri.build();
-    }
-
-    private ClientOptions options() {
-        var socket = SocketOptions.builder().connectTimeout(timeout).keepAlive(true);
-        if (Epoll.isAvailable()) {
-            socket.keepAlive(SocketOptions.KeepAliveOptions.builder()
-                            .enable()
-                            .idle(KEEP_ALIVE)
-                            .interval(KEEP_ALIVE.dividedBy(3))
-                            .count(3)
-                            .build())
-                    .tcpUserTimeout(SocketOptions.TcpUserTimeoutOptions.builder()
-                            .enable()
-                            .tcpUserTimeout(timeout.plus(KEEP_ALIVE))
-                            .build());
-        }
-        return ClientOptions.builder()
-                .autoReconnect(false)
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                .protocolVersion(ProtocolVersion.RESP2)
-                .pingBeforeActivateConnection(false) // With a full disk Redis refuses PING, but still serves reads.
-                .maintNotificationsConfig(MaintNotificationsConfig.disabled())
-                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
-                .useHashIndexQueue(false)
-                .decodeBufferPolicy(new Shrinking())
-                .socketOptions(socket.build())
-                .build();
-    }
-
-    /** A reason not to connect that is complete as it stands. */
-    private static final class Unusable extends RuntimeException {
-        Unusable(IOException cause) {
-            super(cause.getMessage(), cause);
+        if (target.database() != 0) {
+            server.ask(new Query(CommandType.SELECT, target.database()));
         }
     }
 
@@ -236,7 +151,7 @@ final class Dialer implements AutoCloseable {
             try {
                 this.context = tls == null ? null : ClientContexts.create(tls);
             } catch (IOException e) {
-                throw new Unusable(e);
+                throw StoreException.refused(String.valueOf(e.getMessage()), e);
             }
         }
 
@@ -248,61 +163,6 @@ final class Dialer implements AutoCloseable {
             if (tls != null && context != null) {
                 String name = requireNonNullElse(tls.serverName(), address.host());
                 created.pipeline().addFirst(context.newHandler(created.alloc(), name, address.port()));
-            }
-        }
-    }
-
-    private record OneLoop(EventLoop loop) implements EventLoopGroupProvider {
-        @Override
-        @SuppressWarnings("unchecked") // Lettuce names the class to pick a transport, and uses only the interface.
-        public <T extends EventLoopGroup> T allocate(Class<T> type) {
-            return (T) loop;
-        }
-
-        @Override
-        public int threadPoolSize() {
-            return 1;
-        }
-
-        @Override
-        public Future<Boolean> release(EventExecutorGroup group, long quiet, long timeout, TimeUnit unit) {
-            return shutdown(quiet, timeout, unit);
-        }
-
-        @Override
-        public Future<Boolean> shutdown(long quiet, long timeout, TimeUnit unit) {
-            return ImmediateEventExecutor.INSTANCE.newSucceededFuture(true);
-        }
-    }
-
-    private static final class NoEvents implements EventBus {
-        @Override
-        @SuppressWarnings("deprecation") // The interface still demands it.
-        public Flux<Event> get() {
-            return Flux.empty();
-        }
-
-        @Override
-        public void publish(Event event) {}
-    }
-
-    /** Lettuce's own policies keep the read buffer as large as the largest reply ever was. */
-    private static final class Shrinking implements DecodeBufferPolicy {
-        private static final int KEPT_BYTES = 512 * 1024;
-
-        @Override
-        public void afterPartialDecode(ByteBuf buffer) {
-            buffer.discardSomeReadBytes();
-        }
-
-        @Override
-        public void afterCommandDecoded(ByteBuf buffer) {}
-
-        @Override
-        public void afterDecoding(ByteBuf buffer) {
-            buffer.discardSomeReadBytes();
-            if (buffer.writerIndex() == 0 && buffer.capacity() > KEPT_BYTES) {
-                buffer.capacity(KEPT_BYTES);
             }
         }
     }

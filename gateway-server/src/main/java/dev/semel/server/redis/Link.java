@@ -139,7 +139,7 @@ final class Link {
 
     private void dialed(@Nullable Channel connected, @Nullable Throwable failure) {
         if (connected == null) {
-            refuse(Dialer.describe(requireNonNull(failure)));
+            refuse(Causes.describe(requireNonNull(failure)));
             reopen();
         } else if (closed) {
             connected.close();

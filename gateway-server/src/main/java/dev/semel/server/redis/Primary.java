@@ -10,7 +10,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -114,10 +113,10 @@ final class Primary {
         }
     }
 
-    private void greet(Function<Query, Object> ask) {
+    private void greet(Dialer.Conversation server) {
         var query = Info.query();
         long mark = headroom.mark();
-        observe(Info.parse(ask.apply(query)), query.startNanos, mark);
+        observe(Info.parse(server.ask(query)), query.startNanos, mark);
     }
 
     private void pollSoon() {
@@ -146,7 +145,7 @@ final class Primary {
             reachable.report(null);
             claimable.report(obstacle == null ? null : monitor.describe(obstacle));
         } else {
-            String problem = Dialer.describe(failure);
+            String problem = Causes.describe(failure);
             reachable.report(monitor.describe(problem));
             if (monitor.isConnected()) {
                 monitor.drop(problem); // The name may lead to a better server by now.

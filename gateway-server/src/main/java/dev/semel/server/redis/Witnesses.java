@@ -47,7 +47,7 @@ final class Witnesses {
                     .thenCompose(ended -> question.apply(address, link))
                     .whenComplete((answer, failure) -> {
                         if (failure != null) {
-                            problems.add(link.describe(Dialer.describe(failure)));
+                            problems.add(link.describe(Causes.describe(failure)));
                         } else if (answers.add(answer) && answers.size() == 1) {
                             settings.controlLoop()
                                     .schedule(STRAGGLER_NANOS, () -> result.complete(List.copyOf(answers)));

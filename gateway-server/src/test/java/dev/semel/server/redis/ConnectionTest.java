@@ -109,9 +109,9 @@ class ConnectionTest {
                 "user semel on >sésame ~semel:test:* +get +getex +getrange +set +del +exists +eval +scan +wait +info +select";
         try (var server = RedisServer.start("requirepass other", user);
                 var replica = server.startReplica("masterauth other");
-                var client = StoreClient.open(single(server, 3, new StoreConfig.Login("semel", "sésame"), null));
-                var wrong = StoreClient.open(single(server, 0, new StoreConfig.Login("semel", "mistaken"), null));
-                var plain = StoreClient.open(single(server, 0, new StoreConfig.Login(null, "other"), null));
+                var client = StoreClient.open(single(server, 3, new StoreConfig.Login("semel", "sésame")));
+                var wrong = StoreClient.open(single(server, 0, new StoreConfig.Login("semel", "mistaken")));
+                var plain = StoreClient.open(single(server, 0, new StoreConfig.Login(null, "other")));
                 var anonymous = StoreClient.open(server.location())) {
             new RandomCalls(new Random(1), List.of("{b}")).runAndCheck(client, 50);
             client.put("{a}", A);
@@ -168,9 +168,8 @@ class ConnectionTest {
         }
     }
 
-    private static StoreConfig.Redis single(
-            RedisServer server, int database, StoreConfig.Login login, Config.ClientTls tls) {
+    private static StoreConfig.Redis single(RedisServer server, int database, StoreConfig.Login login) {
         return new StoreConfig.Redis(
-                StoreConfig.Topology.SINGLE, List.of(server.node()), null, database, login, null, tls);
+                StoreConfig.Topology.SINGLE, List.of(server.node()), null, database, login, null, null);
     }
 }
