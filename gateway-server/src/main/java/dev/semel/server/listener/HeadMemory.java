@@ -1,8 +1,9 @@
 package dev.semel.server.listener;
 
 import dev.semel.core.http.MemoryBudget;
+import java.util.Map;
 
-/** Pays the memory budget for the largest request head that it is told of, beyond what an ordinary one takes. */
+/** Pays the memory budget for the largest request head, or set of trailers, that it is told of, beyond what an ordinary one takes. */
 final class HeadMemory {
     private static final int FREE_BYTES = 4096;
 
@@ -23,6 +24,16 @@ final class HeadMemory {
             paid = cost;
         }
         return cost <= paid;
+    }
+
+    boolean admits(Iterable<? extends Map.Entry<? extends CharSequence, ? extends CharSequence>> fields) {
+        long bytes = 0;
+        int lines = 0;
+        for (var field : fields) {
+            bytes += field.getKey().length() + field.getValue().length();
+            lines++;
+        }
+        return admits(bytes, lines);
     }
 
     void release() {

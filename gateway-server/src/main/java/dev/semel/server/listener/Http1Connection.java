@@ -107,6 +107,7 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Stat
     public void channelReadComplete(ChannelHandlerContext context) {
         if (turn != null) {
             turn.dispatch();
+            refuseLongTrailers();
         } else if (decoder.hasBegun() && !decoder.fitsIn(headMemory)) {
             begin(Http1Head.refused(HttpMethod.GET, new Refusal(Outcome.OVERLOADED)));
         } else if (!headBegun && decoder.hasBegun()) {
@@ -194,6 +195,12 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Stat
         requireNonNull(turn).breakOff();
     }
 
+    private void refuseLongTrailers() {
+        if (turn != null && !turn.requestEnded && !decoder.fitsIn(headMemory)) {
+            turn.refuse(new Refusal(Outcome.OVERLOADED));
+        }
+    }
+
     private void begin(Http1Head head) {
         headBegun = false;
         Turn next = new Turn(head);
@@ -258,6 +265,10 @@ final class Http1Connection extends ChannelInboundHandlerAdapter implements Stat
         void received(HttpContent content) {
             uploaded(content.content());
             if (content instanceof LastHttpContent last) {
+                if (!headMemory.admits(last.trailingHeaders())) {
+                    refuse(new Refusal(Outcome.OVERLOADED));
+                    return;
+                }
                 requestEnded = true;
                 channel.config().setAutoRead(true);
                 uploadEnded(last.trailingHeaders());

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * more memory than one read, and the end of the client's input is passed on without discarding it.
  */
 final class Http1Decoder extends HttpRequestDecoder {
+    private static final int SHORTEST_LINE_BYTES = "a:\r\n".length();
+
     private @Nullable ChannelHandlerContext context;
     private boolean holding;
     private boolean begun;
@@ -37,11 +39,14 @@ final class Http1Decoder extends HttpRequestDecoder {
         return begun;
     }
 
-    /** Whether there is room for what has come of a head that is not whole yet. */
+    /** Whether there is room for what has come of a head, a chunk's line or the trailers, while that is not whole yet. */
     boolean fitsIn(HeadMemory memory) {
-        return memory.admits(
-                decodedBytes + actualReadableBytes(),
-                unfinished == null ? 0 : unfinished.headers().size());
+        // Netty does not show the trailers that it has read so far, so they are taken for as many lines as their bytes
+        // can make.
+        int lines = unfinished == null
+                ? (int) decodedBytes / SHORTEST_LINE_BYTES
+                : unfinished.headers().size();
+        return holding || memory.admits(decodedBytes + actualReadableBytes(), lines);
     }
 
     boolean isRemoved() {
@@ -82,11 +87,11 @@ final class Http1Decoder extends HttpRequestDecoder {
         int readable = in.readableBytes();
         super.decode(own, in, out);
         decodedBytes += readable - in.readableBytes();
-        if (!out.isEmpty() && out.get(out.size() - 1) instanceof LastHttpContent) {
-            holding = true;
-            begun = false;
+        if (!out.isEmpty()) {
             decodedBytes = 0;
             unfinished = null;
+            holding = out.get(out.size() - 1) instanceof LastHttpContent;
+            begun = !holding;
         }
     }
 

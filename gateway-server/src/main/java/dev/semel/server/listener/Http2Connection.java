@@ -76,6 +76,7 @@ final class Http2Connection extends ChannelInboundHandlerAdapter implements Stat
                         // The answers of one turn of the loop go out in one write.
                         new FlushConsolidationHandler(
                                 FlushConsolidationHandler.DEFAULT_EXPLICIT_FLUSH_AFTER_FLUSHES, true),
+                        new Http2FrameMemory(station.memory),
                         codec,
                         new Http2MultiplexHandler(new ChannelInitializer<Channel>() {
                             @Override

@@ -58,10 +58,12 @@ final class Http2Request extends ChannelInboundHandlerAdapter implements BodyWri
         } else if (frame instanceof Http2HeadersFrame fields) {
             if (turn == null) {
                 begin(fields);
-            } else if (fields.isEndStream()) {
+            } else if (!fields.isEndStream()) {
+                reset(Http2Error.PROTOCOL_ERROR);
+            } else if (fits(fields.headers(), turn)) {
                 end(turn, Http2Fields.trailers(fields.headers()));
             } else {
-                reset(Http2Error.PROTOCOL_ERROR);
+                turn.refuse(new Refusal(Outcome.OVERLOADED));
             }
         } else {
             ReferenceCountUtil.release(frame);
@@ -148,7 +150,7 @@ final class Http2Request extends ChannelInboundHandlerAdapter implements BodyWri
                     frame.headers(),
                     frame.isEndStream(),
                     connection.station.service().limits().maxHeaders()));
-            if (!fits(frame.headers(), new HeadMemory(turn.request.memory()))) {
+            if (!fits(frame.headers(), turn)) {
                 turn.refuse(new Refusal(Outcome.OVERLOADED));
             } else if (frame.isEndStream()) {
                 end(turn, EmptyHttpHeaders.INSTANCE);
@@ -161,12 +163,8 @@ final class Http2Request extends ChannelInboundHandlerAdapter implements BodyWri
         }
     }
 
-    private static boolean fits(Http2Headers fields, HeadMemory memory) {
-        long bytes = 0;
-        for (var field : fields) {
-            bytes += field.getKey().length() + field.getValue().length();
-        }
-        return memory.admits(bytes, fields.size());
+    private static boolean fits(Http2Headers fields, Turn turn) {
+        return new HeadMemory(turn.request.memory()).admits(fields);
     }
 
     private void end(Turn ending, HttpHeaders trailers) {

@@ -143,7 +143,7 @@ final class Http2Wire {
                 ByteBufUtil.getBytes(block));
     }
 
-    private Http2Wire send(int type, int flags, int stream, byte[] payload) throws IOException {
+    Http2Wire send(int type, int flags, int stream, byte[] payload) throws IOException {
         wire.send(ByteBuffer.allocate(9 + payload.length)
                 .putInt(payload.length << 8 | type)
                 .put((byte) flags)
