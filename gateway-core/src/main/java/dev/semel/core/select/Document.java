@@ -3,6 +3,8 @@ package dev.semel.core.select;
 import dev.semel.core.http.Bytes;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +15,15 @@ public final class Document {
     private final Plan plan;
     private @Nullable Scan json;
     private @Nullable Scan xml;
-    private @Nullable Fields form;
-    private boolean formParsed;
+
+    @SuppressWarnings("NullableOptional") // Null until it has been tried.
+    private @Nullable Optional<Fields> form;
+
+    private Map<Selector.Source, PastLimit> limitsPassed = Map.of();
+
+    private interface Parser<T> {
+        T parse() throws PastLimit;
+    }
 
     public Document(Bytes bytes, HttpHeaders headers, Plan plan) {
         this.bytes = bytes;
@@ -37,6 +46,12 @@ public final class Document {
             case XML -> xml().values().get(selector);
             default -> form().map(fields -> fields.value(selector.name())).orElse(null);
         };
+    }
+
+    /** What kept the body from being read in this format, if it was tried, and may be well formed. */
+    @Nullable
+    PastLimit limitPassed(Selector.Source source) {
+        return limitsPassed.get(source);
     }
 
     /** Whether a selector found a JSON value that is not a string. */
@@ -91,24 +106,37 @@ public final class Document {
 
     private Scan json() {
         if (json == null) {
-            json = JsonScanner.scan(bytes, plan);
+            json = parse(Selector.Source.JSON, () -> JsonScanner.scan(bytes, plan), Scan.MALFORMED);
         }
         return json;
     }
 
     private Scan xml() {
         if (xml == null) {
-            xml = XmlScanner.scan(bytes, plan);
+            xml = parse(Selector.Source.XML, () -> XmlScanner.scan(bytes, plan), Scan.MALFORMED);
         }
         return xml;
     }
 
     private Optional<Fields> form() {
-        if (!formParsed) {
-            formParsed = true;
+        if (form == null) {
             String boundary = Multipart.boundary(contentType);
-            form = boundary == null ? Fields.urlEncoded(bytes) : Multipart.parse(bytes, boundary);
+            form = parse(
+                    Selector.Source.FORM,
+                    () -> Optional.ofNullable(
+                            boundary == null ? Fields.urlEncoded(bytes) : Multipart.parse(bytes, boundary)),
+                    Optional.empty());
         }
-        return Optional.ofNullable(form);
+        return form;
+    }
+
+    private <T> T parse(Selector.Source source, Parser<T> parser, T unread) {
+        try {
+            return parser.parse();
+        } catch (PastLimit limit) {
+            limitsPassed = new HashMap<>(limitsPassed);
+            limitsPassed.put(source, limit);
+            return unread;
+        }
     }
 }

@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The named fields of a query, a URL-encoded form or a multipart body. No charset is assumed. */
 final class Fields {
-    /** More than this, and a body counts as one that does not parse. */
-    static final int MAX_FIELDS = 20_000;
+    private static final int MAX_FIELDS = 20_000;
 
     /**
      * One field.
@@ -28,15 +27,19 @@ final class Fields {
         this.percentEncoded = percentEncoded;
     }
 
-    static @Nullable Fields urlEncoded(Bytes text) {
+    static void checkRoom(List<Field> fields) throws PastLimit {
+        if (fields.size() == MAX_FIELDS) {
+            throw new PastLimit("over " + MAX_FIELDS + " fields");
+        }
+    }
+
+    static Fields urlEncoded(Bytes text) throws PastLimit {
         List<Field> fields = new ArrayList<>();
         int start = 0;
         while (start < text.length()) {
             int end = text.find('&', start);
             if (end > start) {
-                if (fields.size() == MAX_FIELDS) {
-                    return null;
-                }
+                checkRoom(fields);
                 Bytes written = text.slice(start, end);
                 int equals = written.find('=', 0);
                 Bytes value = written.slice(Math.min(equals + 1, written.length()), written.length());

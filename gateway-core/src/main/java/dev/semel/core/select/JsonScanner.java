@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.semel.core.http.Bytes;
 import java.io.IOException;
 import java.util.Arrays;
@@ -23,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  * document. Strings without escapes are taken straight from the input and never decoded.
  */
 final class JsonScanner {
-    private static final int MAX_DEPTH = 256;
+    /** What lies deeper is skipped, and leaves the document without a canonical form. */
+    private static final int CANONICAL_DEPTH = 256;
+
+    private static final int MAX_DEPTH = 20_000;
+    private static final int MAX_NAME_BYTES = 4096;
     private static final int MAX_OPEN_MEMBERS = 200_000;
     private static final int MAX_DECODED_BYTES = 1 << 20;
     private static final int FOLD_MEMBER_BYTES = 128;
@@ -38,7 +43,7 @@ final class JsonScanner {
                     .maxNestingDepth(MAX_DEPTH)
                     .maxNumberLength(MAX_DECODED_BYTES)
                     .maxStringLength(MAX_DECODED_BYTES)
-                    .maxNameLength(4096)
+                    .maxNameLength(MAX_NAME_BYTES)
                     .build())
             .build();
 
@@ -72,13 +77,16 @@ final class JsonScanner {
         return false;
     }
 
-    static Scan scan(Bytes body, Plan plan) {
+    static Scan scan(Bytes body, Plan plan) throws PastLimit {
         if (!looksLikeJson(body)) {
             return Scan.MALFORMED;
         }
         Bytes text = body.slice(textStart(body), body.length());
         try (JsonParser parser = FACTORY.createParser(text.array(), text.offset(), text.length())) {
             return new JsonScanner(text, parser).document(plan.json);
+        } catch (StreamConstraintsException tooMuch) {
+            throw new PastLimit("JSON over " + MAX_DEPTH + " deep, a name over " + MAX_NAME_BYTES
+                    + " bytes or a number over 1 MiB");
         } catch (IOException malformed) {
             return Scan.MALFORMED;
         }
@@ -101,8 +109,7 @@ final class JsonScanner {
         int start = canonical.size();
         Bytes string = null;
         switch (token) {
-            case START_OBJECT -> object(step);
-            case START_ARRAY -> array(step);
+            case START_OBJECT, START_ARRAY -> container(token, step);
             case VALUE_STRING -> {
                 string = string();
                 canonical.tag('"').add(string);
@@ -131,6 +138,19 @@ final class JsonScanner {
         values.merge(selector, text, Values::join);
         if (string == null) {
             literals.add(selector);
+        }
+    }
+
+    private void container(JsonToken token, Plan.Step step) throws IOException {
+        if (parser.getParsingContext().getNestingDepth() > CANONICAL_DEPTH) {
+            int start = tokenStart();
+            parser.skipChildren();
+            canonical.tag('?').add(input.slice(start, tokenStart()));
+            ambiguous = true;
+        } else if (token == JsonToken.START_OBJECT) {
+            object(step);
+        } else {
+            array(step);
         }
     }
 

@@ -31,7 +31,7 @@ final class Multipart {
     }
 
     /** The parts, or null if the body has anything but well-formed ones. */
-    static @Nullable Fields parse(Bytes body, String boundary) {
+    static @Nullable Fields parse(Bytes body, String boundary) throws PastLimit {
         Bytes opening = Bytes.ofOctets("--" + boundary);
         Bytes delimiter = Bytes.ofOctets("\r\n--" + boundary);
         if (!body.hasAt(0, opening) && !body.hasAt(0, delimiter)) {
@@ -41,9 +41,10 @@ final class Multipart {
         int at = body.hasAt(0, opening) ? opening.length() : delimiter.length();
         while (!body.hasAt(at, CLOSE)) {
             int end = body.hasAt(at, LINE_END) ? body.indexOf(delimiter, at) : -1;
-            if (end < 0 || parts.size() == Fields.MAX_FIELDS) {
+            if (end < 0) {
                 return null;
             }
+            Fields.checkRoom(parts);
             parts.add(part(body.slice(at, end)));
             at = end + delimiter.length();
         }

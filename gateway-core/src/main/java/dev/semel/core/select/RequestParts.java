@@ -43,9 +43,13 @@ public final class RequestParts {
         return document;
     }
 
-    /** The selected octet string, or null when the part is missing, empty or JSON's null. */
+    /** The selected octet string, or null when the part is missing, empty or JSON's null. Past a limit it throws a {@link Refusal}. */
     public @Nullable String value(Selector selector) {
         String text = text(selector);
+        PastLimit limit = selector.source().isBody() ? document().limitPassed(selector.source()) : null;
+        if (limit != null) {
+            throw limit.refusalToSelect(selector);
+        }
         boolean missing = text == null
                 || text.isEmpty()
                 || (text.equals("null")
@@ -60,8 +64,11 @@ public final class RequestParts {
             case HEADER -> header(selector.name());
             case COOKIE -> cookie(selector.name());
             case QUERY -> {
-                Fields query = Fields.urlEncoded(query());
-                yield query == null ? null : query.value(selector.name());
+                try {
+                    yield Fields.urlEncoded(query()).value(selector.name());
+                } catch (PastLimit limit) {
+                    throw limit.refusalToSelect(selector);
+                }
             }
             case PATH -> {
                 int index = pattern.indexOf(selector.name());
@@ -93,8 +100,11 @@ public final class RequestParts {
             hasher.add((String) null);
             return;
         }
-        Fields fields = Fields.urlEncoded(query);
-        hasher.add(fields == null ? query : fields.canonical(plan.ignoredNames(Selector.Source.QUERY)));
+        try {
+            hasher.add(Fields.urlEncoded(query).canonical(plan.ignoredNames(Selector.Source.QUERY)));
+        } catch (PastLimit limit) {
+            hasher.add(query);
+        }
     }
 
     private boolean isIgnored(int segment, List<Selector> ignored) {

@@ -1,6 +1,7 @@
 package dev.semel.core.select;
 
 import com.ctc.wstx.api.WstxInputProperties;
+import com.ctc.wstx.exc.WstxException;
 import com.ctc.wstx.sr.StreamScanner;
 import com.ctc.wstx.stax.WstxInputFactory;
 import com.ctc.wstx.util.SymbolTable;
@@ -23,7 +24,7 @@ import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamReader;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an XML document once, for its selected values and a hash of all that is not ignored. A DTD makes it malformed. */
+/** Reads an XML document once, for its selected values and a hash of all that is not ignored. A DTD is never read, so an entity that one declares makes the document malformed. */
 final class XmlScanner {
     private static final int MAX_EVENT_BYTES = 4 << 20;
     private static final int MAX_NAMES = 50_000;
@@ -85,17 +86,23 @@ final class XmlScanner {
         return factory;
     }
 
-    static Scan scan(Bytes body, Plan plan) {
+    static Scan scan(Bytes body, Plan plan) throws PastLimit {
+        Rationed input = new Rationed(body.stream());
         try {
-            Rationed input = new Rationed(body.stream());
             XMLStreamReader reader = FACTORY.createXMLStreamReader(input);
             try {
                 return new XmlScanner(body, reader).document(plan.xml, input);
             } finally {
                 reader.close();
             }
-        } catch (XMLStreamException malformed) {
-            return Scan.MALFORMED;
+        } catch (XMLStreamException failure) {
+            // Woodstox reports faults of syntax by its own classes, and limits by the plain one.
+            if (failure instanceof WstxException && input.left > 0) {
+                return Scan.MALFORMED;
+            }
+            throw new PastLimit(
+                    "XML over 256 deep, with over " + MAX_NAMES
+                            + " names or 1000 attributes in a tag, with a tag or comment over 4 MiB, or with a selected text over 1 MiB");
         }
     }
 
@@ -108,7 +115,7 @@ final class XmlScanner {
             }
             input.left = MAX_EVENT_BYTES;
             switch (reader.next()) {
-                case XMLStreamConstants.DTD -> throw new XMLStreamException("DTDs are not read");
+                case XMLStreamConstants.DTD -> ambiguous = true;
                 case XMLStreamConstants.START_ELEMENT -> start();
                 case XMLStreamConstants.END_ELEMENT -> end();
                 case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA -> text(reader.getText());

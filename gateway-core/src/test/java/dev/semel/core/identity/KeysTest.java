@@ -2,10 +2,12 @@ package dev.semel.core.identity;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.semel.core.fake.Ask;
 import dev.semel.core.fake.Identities;
 import dev.semel.core.http.Bytes;
+import dev.semel.core.http.Refusal;
 import dev.semel.core.ledger.Names;
 import dev.semel.core.select.Percent;
 import java.util.ArrayList;
@@ -92,13 +94,33 @@ class KeysTest {
     }
 
     @Example
-    void xmlThatWouldFillTheParsersMemoryIsNotRead() {
+    void aBodyPastALimitIsRefusedAndNotTakenForOneWithoutAKey() {
         String names = IntStream.range(0, 60_000).mapToObj(i -> "<n" + i + "/>").collect(Collectors.joining());
-        for (String bomb :
-                List.of("<" + "n".repeat(5 << 20) + "/>", "<![CDATA[" + "]".repeat(5 << 20) + "]]>", names)) {
-            assertThat(Identities.keyedBy("xml:/r/id").key(Ask.keyed("k").body("<r><id>7</id>" + bomb + "</r>")))
-                    .isNull();
-        }
+        Map<String, List<String>> bodies = Map.of(
+                "xml:/r/id",
+                        List.of(
+                                "<r><" + "n".repeat(5 << 20) + "/></r>",
+                                "<r><![CDATA[" + "]".repeat(5 << 20) + "]]></r>",
+                                "<r>" + names + "</r>",
+                                "<r>".repeat(300)),
+                "json:/id", List.of("{\"a\":" + "[".repeat(30_000), "{\"" + "n".repeat(5000) + "\":1,\"id\":7}"),
+                "form:id", List.of("a&".repeat(30_000) + "id=7"));
+        bodies.forEach((selector, texts) -> texts.forEach(text -> assertThatThrownBy(
+                        () -> Identities.keyedBy(selector).key(Ask.keyed("k").body(text)))
+                .cause()
+                .isInstanceOf(Refusal.class)
+                .hasMessageContaining(selector)));
+    }
+
+    @Example
+    void greatDepthDoesNotHideTheKey() {
+        String deep = "[".repeat(5000) + "%s" + "]".repeat(5000);
+        assertThat(Identities.keyedBy("json:/id")
+                        .key(Ask.keyed("k").body("{\"a\":" + deep.formatted(1) + ",\"id\":7}")))
+                .containsExactly("7");
+        Identities byDeepPart = Identities.keyedBy("json:/0");
+        assertThat(byDeepPart.key(Ask.keyed("k").body(deep.formatted(1))))
+                .isNotEqualTo(byDeepPart.key(Ask.keyed("k").body(deep.formatted(2))));
     }
 
     @Example
@@ -112,7 +134,9 @@ class KeysTest {
     }
 
     @Example
-    void anXmlDocumentWithADtdHasNoKey() {
+    void aDtdIsNotRead() {
+        assertThat(Identities.keyedBy("xml:/r").key(Ask.keyed("k").body("<!DOCTYPE r SYSTEM 'absent.dtd'><r>7</r>")))
+                .containsExactly("7");
         assertThat(Identities.keyedBy("xml:/r").key(Ask.keyed("k").body("<!DOCTYPE r [<!ENTITY e 'x'>]><r>&e;</r>")))
                 .isNull();
     }

@@ -8,6 +8,7 @@ import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ConfigSource;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -27,7 +28,7 @@ final class ValidateCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws ConfigException {
-        picocli.CommandLine command = requireNonNull(spec).commandLine();
+        CommandLine command = requireNonNull(spec).commandLine();
         if (file != null) {
             if (command.getParseResult().hasMatchedOption("--config")) {
                 throw new picocli.CommandLine.ParameterException(command, "Give either FILE or --config, not both");

@@ -6,6 +6,7 @@ import io.netty.resolver.ResolvedAddressTypes;
 import io.netty.resolver.dns.DnsNameResolver;
 import io.netty.resolver.dns.DnsNameResolverBuilder;
 import io.netty.util.NetUtil;
+import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.function.Consumer;
@@ -29,7 +30,7 @@ public final class Resolver implements AutoCloseable {
         this.settings = settings;
     }
 
-    io.netty.util.concurrent.Future<List<InetAddress>> resolve(String host) {
+    Future<List<InetAddress>> resolve(String host) {
         InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
         if (literal != null) {
             return loop.newSucceededFuture(List.of(literal));

@@ -12,6 +12,7 @@ import dev.semel.core.select.Selector;
 import dev.semel.core.select.Template;
 import dev.semel.server.config.Setting.Section;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -141,7 +142,7 @@ final class IdempotencyReader {
                 Addresses.target(url.getScheme() + "://" + requireNonNullElse(url.getRawAuthority(), ""));
             }
             return url;
-        } catch (java.net.URISyntaxException e) {
+        } catch (URISyntaxException e) {
             throw new IllegalArgumentException("this is not a URL: " + e.getReason(), e);
         }
     }

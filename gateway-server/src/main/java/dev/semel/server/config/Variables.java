@@ -1,6 +1,7 @@
 package dev.semel.server.config;
 
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -21,7 +22,7 @@ final class Variables {
         return REFERENCE.matcher(text).replaceAll(found -> Matcher.quoteReplacement(value(found, environment)));
     }
 
-    private static String value(java.util.regex.MatchResult found, Map<String, String> environment) {
+    private static String value(MatchResult found, Map<String, String> environment) {
         if (found.group(1) != null) {
             return "${";
         }

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.ObjLongConsumer;
 
 /**
  * Finds rows by the hash of their name.
@@ -121,8 +122,7 @@ final class HashIndex {
         return buckets[(int) (turn % BUCKETS)];
     }
 
-    private static void read(Connection connection, java.util.function.ObjLongConsumer<IndexChanges> visitor)
-            throws SQLException {
+    private static void read(Connection connection, ObjLongConsumer<IndexChanges> visitor) throws SQLException {
         try (var query = connection.prepareStatement("SELECT pairs, position FROM changes ORDER BY position");
                 var rows = query.executeQuery()) {
             while (rows.next()) {

@@ -37,9 +37,9 @@ record Scenario(String name, Load load, List<String> allowed) {
             of("uploads", siege -> Loads.uploads(siege, 40, false), DONE, OVERLOADED),
             of("chunked-uploads", siege -> Loads.uploads(siege, 40, true), DONE, OVERLOADED),
             of("large-answers", Loads::largeAnswers, DONE, REPLAYED, NOT_KEPT, OVERLOADED),
-            of("json", Loads::json, DONE, "400 key_invalid"),
-            of("forms", Loads::forms, DONE, "400 key_invalid"),
-            of("xml", Loads::xml, DONE, "400 key_invalid"),
+            of("json", Loads::json, DONE, "400 key_invalid", "413 request_too_large"),
+            of("forms", Loads::forms, DONE, "400 key_invalid", "413 request_too_large"),
+            of("xml", Loads::xml, DONE, "400 key_invalid", "413 request_too_large"),
             of("bombs", Loads::bombs, REPLAYED, DONE, OVERLOADED, "502 outcome_unknown"));
 
     static Scenario named(String name) {
