@@ -70,6 +70,11 @@
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+      <version>3.20.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
       <artifactId>commons-text</artifactId>
       <version>1.15.0</version>
     </dependency>
@@ -108,8 +113,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- A leaked buffer fails its test class. -->
           <systemPropertyVariables>
+            <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
+            <!-- A leaked buffer fails its test class. -->
             <junit.jupiter.extensions.autodetection.enabled>true</junit.jupiter.extensions.autodetection.enabled>
             <io.netty.customResourceLeakDetector>dev.semel.server.testing.LeakCheck$Detector</io.netty.customResourceLeakDetector>
           </systemPropertyVariables>
