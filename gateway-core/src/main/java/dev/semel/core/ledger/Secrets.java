@@ -13,8 +13,6 @@ import javax.crypto.spec.SecretKeySpec;
 
 /** Encrypts stored answers with AES-256-GCM. The first secret encrypts, and all of them decrypt. */
 public final class Secrets {
-    public static final Secrets NONE = new Secrets(List.of());
-
     private static final int KEY_ID_BYTES = 4;
     private static final int NONCE_BYTES = 12;
     private static final int TAG_BYTES = 16;

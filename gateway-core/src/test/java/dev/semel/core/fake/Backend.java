@@ -21,7 +21,6 @@ public final class Backend {
     public final List<Received> received = new ArrayList<>();
     public java.util.function.IntFunction<Door> doors = port -> Door.OPEN;
     public Function<Received, Script> answers = request -> Script.status(201).body("run " + received.size());
-    public int connections;
 
     private final ArrayDeque<Script> next = new ArrayDeque<>();
 

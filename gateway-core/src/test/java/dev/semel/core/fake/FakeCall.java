@@ -41,7 +41,6 @@ final class FakeCall implements Transport.Call, BodyStream.Source, BodyStream.Si
         this.outbound = outbound;
         this.listener = listener;
         progressNanos = loop.nanoTime();
-        world.backend.connections++;
         Backend.Door door = world.backend.doors.apply(port);
         if (door != Backend.Door.IGNORED) {
             whileOpen(1, () -> connected(door == Backend.Door.OPEN));

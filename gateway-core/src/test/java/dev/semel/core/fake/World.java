@@ -24,7 +24,7 @@ public final class World {
     public final List<Settings> routes = new ArrayList<>();
     public final SplittableRandom random;
     /** For gateways started from now on. */
-    public Secrets secrets = Secrets.NONE;
+    public Secrets secrets = new Secrets(List.of());
     /** Gateways disagree on the time of day by up to two hours, and on the store's time by up to a second. */
     public boolean skewed;
 

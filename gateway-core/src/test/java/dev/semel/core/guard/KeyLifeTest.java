@@ -227,7 +227,9 @@ class KeyLifeTest extends Scenario {
     @Test
     void anOwnerThatWasPausedPastItsTimeoutWithdraws() {
         Exchange paused = send(PAY);
-        time.runUntil(() -> !store.names('r').isEmpty(), 100);
+        assertThat(time.runUntil(() -> !store.names('r').isEmpty(), 100))
+                .as("a key is claimed")
+                .isTrue();
         gateway().life.pause(31_000);
         assertThat(paused.await().outcome()).isEqualTo(Outcome.UPSTREAM_UNREACHABLE);
         assertThat(runs()).isZero();

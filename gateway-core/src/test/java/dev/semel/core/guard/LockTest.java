@@ -68,7 +68,9 @@ class LockTest extends Scenario {
     @Test
     void aGatewayThatWasPausedUntilItsLockExpiredDoesNotSend() {
         Exchange paused = send(debit("paused", 7));
-        time.runUntil(() -> !store.names('l').isEmpty(), 100);
+        assertThat(time.runUntil(() -> !store.names('l').isEmpty(), 100))
+                .as("the lock is taken")
+                .isTrue();
         gateway().life.pause(310_000);
         time.advance(301_000);
         backend.next(Script.status(201).after(20_000));

@@ -33,15 +33,6 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class GoldenRecordsTest extends Scenario {
     static final String LONG_BODY = "order 7 is paid. ".repeat(40);
-    static final Ask JSON = Ask.keyed("json")
-            .as("alice")
-            .to("/pay?b=2&a=1")
-            .body("{\"b\":[1.0,\"\\u00e9\"],\"a\":\"" + "x".repeat(300) + "\"}");
-    static final Ask FORM = Ask.keyed("form")
-            .header("Cookie", "sid=1")
-            .header("Content-Type", "application/x-www-form-urlencoded")
-            .body("b=2&a=1");
-    static final Ask XML = Ask.of("POST", "/xml").body("<xml><id>7</id><ts>1</ts></xml>");
     static final Ask LOCKED = Ask.keyed("processing").to("/locked");
 
     private final Map<String, String> names = new LinkedHashMap<>();
@@ -166,7 +157,7 @@ class GoldenRecordsTest extends Scenario {
         Gateway rotated = withSecrets("new secret", "old secret");
         assertThat(rotated.call(Ask.keyed("encrypted")).body()).isEqualTo(LONG_BODY);
         assertThat(rotated.call(Ask.keyed("rotated")).body()).isEqualTo("paid");
-        assertThat(rotated.call(JSON).outcome()).isEqualTo(Outcome.REPLAYED);
+        assertThat(rotated.call(json("alice")).outcome()).isEqualTo(Outcome.REPLAYED);
         assertThat(List.of(withSecrets(), withSecrets("old secret")))
                 .map(gateway -> gateway.call(Ask.keyed("rotated")).outcome())
                 .containsOnly(Outcome.STORE_UNAVAILABLE);
@@ -185,6 +176,13 @@ class GoldenRecordsTest extends Scenario {
                 .isEqualTo(Outcome.OUTCOME_UNKNOWN);
     }
 
+    private static Ask json(String caller) {
+        return Ask.keyed("json")
+                .as(caller)
+                .to("/pay?b=2&a=1")
+                .body("{\"b\":[1.0,\"\\u00e9\"],\"a\":\"" + "x".repeat(300) + "\"}");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"json", "json-twin"})
     void aDamagedOrNewerValueIsRefusedWhateverTheRouteAllows(String label) {
@@ -192,12 +190,7 @@ class GoldenRecordsTest extends Scenario {
             route.onUnknown = new Idempotency.OnUnknown.Retry();
             route.passWhenStoreDown = true;
         });
-        Ask ask = label.equals("json")
-                ? JSON
-                : Ask.keyed("json")
-                        .as("bob")
-                        .to("/pay?b=2&a=1")
-                        .body("{\"b\":[1.0,\"\\u00e9\"],\"a\":\"" + "x".repeat(300) + "\"}");
+        Ask ask = json(label.equals("json") ? "alice" : "bob");
         byte[] sound = store.get(names.get(label));
         for (int at = 0; at < sound.length; at++) {
             store.put(names.get(label), Arrays.copyOf(sound, at), Store.FOREVER);

@@ -59,7 +59,7 @@ final class Simulation {
         world = new World(seed);
         random = world.random.split();
         world.skewed = true;
-        world.secrets = random.nextInt(10) == 0 ? new Secrets(List.of("a secret")) : Secrets.NONE;
+        world.secrets = new Secrets(random.nextInt(10) == 0 ? List.of("a secret") : List.of());
         world.route(this::configure);
         route = world.routes.get(0);
         bank = new Bank(world, random.nextInt(4) == 0 ? 0 : random.nextDouble(0.7));

@@ -49,7 +49,9 @@ class BreakerTest extends Scenario {
     void aPauseOfTheGatewayIsNotTheBackendsFault() {
         List<Exchange> late =
                 IntStream.range(0, 20).mapToObj(i -> send(Ask.keyed("k" + i))).toList();
-        time.runUntil(() -> !store.names('r').isEmpty(), 100);
+        assertThat(time.runUntil(() -> !store.names('r').isEmpty(), 100))
+                .as("a key is claimed")
+                .isTrue();
         gateway().life.pause(31_000);
         assertThat(late).map(each -> each.await().outcome()).containsOnly(Outcome.UPSTREAM_UNREACHABLE);
         assertThat(state()).isEqualTo("closed");
