@@ -1,6 +1,5 @@
 package dev.semel.server.config;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
@@ -26,12 +25,6 @@ public final class ConfigSource {
                 Map.copyOf(flags),
                 Map.copyOf(environment),
                 workingFolder.toAbsolutePath().normalize());
-    }
-
-    /** The file alone, with no variables, and with its own folder as the working folder. */
-    public static ConfigSource ofFile(Path file) {
-        Path absolute = file.toAbsolutePath();
-        return new ConfigSource(Map.of("config", absolute.toString()), Map.of(), requireNonNull(absolute.getParent()));
     }
 
     /** Absolute, with symbolic links left as they are, since Kubernetes swaps them. */

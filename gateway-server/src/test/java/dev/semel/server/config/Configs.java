@@ -30,6 +30,12 @@ record Configs(Path folder) {
         return "upstreams: { app: { " + settings + " } }\nroutes: [{ upstream: app }]\n";
     }
 
+    /** The file alone, with no variables, and with its own folder as the working folder. */
+    static ConfigSource sourceOf(Path file) {
+        Path absolute = file.toAbsolutePath();
+        return new ConfigSource(Map.of("config", absolute.toString()), Map.of(), absolute.getParent());
+    }
+
     static List<String> problems(ConfigSource source) {
         ConfigException refusal = catchThrowableOfType(ConfigException.class, source::load);
         assertThat(refusal).as("a refusal").isNotNull();

@@ -12,18 +12,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class OverridesTest {
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
-
+class OverridesTest extends ConfigFixture {
     private ConfigSource withoutFile(Map<String, String> flags, Map<String, String> environment) {
         return new ConfigSource(flags, environment, configs.folder());
     }

@@ -9,20 +9,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
-class PresetsTest {
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
-
+class PresetsTest extends ConfigFixture {
     private static Verdict withoutAcknowledgement(Idempotency policy, int status) {
         return policy.responses().stream()
                 .filter(rule -> !rule.when().readsBody()

@@ -3,23 +3,13 @@ package dev.semel.server.config;
 import static dev.semel.server.config.Configs.MINIMAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ReloadCheckTest {
+class ReloadCheckTest extends ConfigFixture {
     private static final String BY_ID = "idempotency: { key: json:/id }";
-
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
 
     private List<String> refusals(String running, String next) throws Exception {
         return ReloadCheck.refusals(configs.load(running), configs.load(next));

@@ -22,20 +22,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class RouteReaderTest {
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
-
+class RouteReaderTest extends ConfigFixture {
     private static List<Selector> selectors(String... texts) {
         return Stream.of(texts).map(Selector::parse).toList();
     }

@@ -21,7 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.snakeyaml.engine.v2.api.Load;
@@ -29,7 +28,7 @@ import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** Keeps the editors' schema, the examples and the manual true to the reader. */
-class SchemaTest {
+class SchemaTest extends ConfigFixture {
     private static final ObjectMapper JSON = new ObjectMapper();
     /** Has every map that cannot be empty and holds a default, so that each default can be tried alone. */
     private static final String BASE = """
@@ -42,14 +41,12 @@ class SchemaTest {
                   onUnknown: { probe: { path: /a } }
             """;
 
-    private Configs configs;
     private JsonNode schema;
     private final Map<String, Set<String>> keysByPointer = new HashMap<>();
     private final Map<String, JsonNode> settingsByPointer = new HashMap<>();
 
     @BeforeEach
-    void readSchema(@TempDir Path folder) throws IOException {
-        configs = new Configs(folder);
+    void readSchema() throws IOException {
         schema = JSON.readTree(Configs.EXAMPLES.resolve("semel.schema.json").toFile());
         ((ObjectNode) schema.get("properties")).remove("$schema");
         walk(schema, "");
@@ -132,7 +129,7 @@ class SchemaTest {
     @ValueSource(strings = {"payments-api", "webhooks", "browser-forms", "sidecar"})
     void anExampleLoadsWithoutVariablesOrWarningsAndMeetsTheSchema(String name) throws Exception {
         Path file = Configs.EXAMPLES.resolve(name + ".yaml");
-        assertThat(ConfigSource.ofFile(file).check().warnings()).isEmpty();
+        assertThat(Configs.sourceOf(file).check().warnings()).isEmpty();
         assertThat(validator().validate(yaml(Files.readString(file)))).isEmpty();
     }
 

@@ -9,21 +9,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class StoreReaderTest {
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
-
+class StoreReaderTest extends ConfigFixture {
     private ConfigSource flag(String store) throws IOException {
         return configs.source(MINIMAL, Map.of("store", store), Map.of());
     }

@@ -15,23 +15,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class YamlTest {
-    private Configs configs;
-
-    @BeforeEach
-    void useFolder(@TempDir Path folder) {
-        configs = new Configs(folder);
-    }
-
+class YamlTest extends ConfigFixture {
     @Test
     void reportsEveryProblemInOrderWithItsPosition() throws Exception {
         String text = """
@@ -70,13 +61,13 @@ class YamlTest {
         Config clean = configs.load(text);
         Path file = configs.folder().resolve("windows.yaml");
         Files.writeString(file, "\uFEFF" + text.replace("\n", "\r\n"), Charset.forName(charset));
-        assertThat(ConfigSource.ofFile(file).load()).isEqualTo(clean);
+        assertThat(Configs.sourceOf(file).load()).isEqualTo(clean);
     }
 
     @Test
     void namesAnotherEncoding() throws Exception {
         Path file = Files.writeString(configs.folder().resolve("old.yaml"), "# caf\u00e9 \n" + MINIMAL, ISO_8859_1);
-        assertThat(Configs.problems(ConfigSource.ofFile(file)))
+        assertThat(Configs.problems(Configs.sourceOf(file)))
                 .singleElement()
                 .asString()
                 .contains("not in UTF-8");
@@ -151,7 +142,7 @@ class YamlTest {
     void refusesAFileThatIsEmptyOrMissing() throws Exception {
         assertThat(Configs.problems(configs.source("# nothing\n", Map.of("upstream", "http://a"), Map.of())))
                 .containsExactly("semel.yaml: the file is empty");
-        assertThat(Configs.problems(ConfigSource.ofFile(configs.folder().resolve("no.yaml"))))
+        assertThat(Configs.problems(Configs.sourceOf(configs.folder().resolve("no.yaml"))))
                 .singleElement()
                 .asString()
                 .endsWith("no.yaml: there is no such file");

@@ -1,0 +1,15 @@
+package dev.semel.server.config;
+
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Gives each test its own folder to load configurations from. */
+abstract class ConfigFixture {
+    Configs configs;
+
+    @BeforeEach
+    final void useFolder(@TempDir Path folder) {
+        configs = new Configs(folder);
+    }
+}
