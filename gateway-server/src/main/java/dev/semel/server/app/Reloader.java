@@ -31,11 +31,6 @@ public final class Reloader implements AutoCloseable {
     /** False while the file does not load. What it lacks may be another file, whose name is then not known. */
     private boolean loaded = true;
 
-    /** Watches for changes from now on. */
-    public Reloader(Gateway gateway, ConfigSource source) {
-        this(gateway, source, watching(source, gateway.config()));
-    }
-
     /** Watches for changes since {@link #load}, so that one made while the gateway started is not missed. */
     public Reloader(Gateway gateway, ConfigSource source, FileWatch watch) {
         this.gateway = gateway;
@@ -99,13 +94,6 @@ public final class Reloader implements AutoCloseable {
         }
         (current ? applied : refused).increment();
         return current;
-    }
-
-    private static FileWatch watching(ConfigSource source, Config running) {
-        FileWatch watch = new FileWatch();
-        watch.accept(source.file().stream().toList());
-        watch.accept(ConfigFiles.of(running));
-        return watch;
     }
 
     private static Counter counter(Gateway gateway, String result) {

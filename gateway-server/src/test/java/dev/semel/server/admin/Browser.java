@@ -3,7 +3,7 @@ package dev.semel.server.admin;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.semel.server.testing.Await;
-import dev.semel.server.testing.RedisServer;
+import dev.semel.server.testing.Ports;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -24,7 +24,7 @@ final class Browser implements AutoCloseable {
     private String base;
 
     Browser(Path profile) throws IOException {
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         driver = new ProcessBuilder("chromedriver", "--port=" + port)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)

@@ -53,7 +53,7 @@ public final class Shop implements AutoCloseable {
     public void unknownAt(String path, String key, String... headers) throws IOException {
         String[] all = Stream.concat(Stream.of("Idempotency-Key: " + key, "X-Doubt: 1"), Stream.of(headers))
                 .toArray(String[]::new);
-        assertThat(gateway.send("POST", path, "{\"amount\":100}", all).status()).isEqualTo(202);
+        assertThat(gateway.send("POST", path, TestGateway.ORDER, all).status()).isEqualTo(202);
     }
 
     /** A key from a body can hold any character. It is given as the inside of a JSON string. */
@@ -66,7 +66,7 @@ public final class Shop implements AutoCloseable {
     public void processing(String key) throws Exception {
         int number = backend.runs() + 1;
         try (Wire leaving =
-                gateway.begin("POST", "/orders", "{\"amount\":100}", "Idempotency-Key: " + key, "X-Hang: 1")) {
+                gateway.begin("POST", "/orders", TestGateway.ORDER, "Idempotency-Key: " + key, "X-Hang: 1")) {
             backend.await(number);
         }
     }

@@ -6,9 +6,9 @@ import dev.semel.server.promise.Load;
 import dev.semel.server.promise.Scenario;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
+import dev.semel.server.testing.TestCertificates;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
-import io.netty.pkitesting.CertificateBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +45,7 @@ class ReloadTest extends Scenario {
         Path data = Files.createSymbolicLink(folder.resolve("..data"), Path.of("..1"));
         Files.delete(gateway.file());
         Files.createSymbolicLink(gateway.file(), Path.of("..data/semel.yaml"));
-        closing(new Reloader(gateway.gateway(), gateway.source()));
+        closing(gateway.reloader());
 
         Files.move(
                 Files.createSymbolicLink(folder.resolve("..next"), Path.of("..2")),
@@ -76,13 +76,7 @@ class ReloadTest extends Scenario {
                                 "upstreams:\n  later: { targets: ['https://127.0.0.1:1'], tls: { ca: ca.pem } }")))
                 .isFalse();
 
-        Files.writeString(
-                folder.resolve("ca.pem"),
-                new CertificateBuilder()
-                        .subject("CN=ca")
-                        .setIsCertificateAuthority(true)
-                        .buildSelfSigned()
-                        .getCertificatePEM());
+        Files.move(new TestCertificates(folder).ca(), folder.resolve("ca.pem"));
 
         Await.until("keys are required", () -> keyless().equals("400 key_missing"));
     }
@@ -153,7 +147,7 @@ class ReloadTest extends Scenario {
 
     private void startWith(String yaml) throws Exception {
         gateway = start(yaml);
-        reloader = closing(new Reloader(gateway.gateway(), gateway.source()));
+        reloader = closing(gateway.reloader());
     }
 
     private boolean reloadTo(String yaml) throws IOException {

@@ -2,15 +2,17 @@ package dev.semel.server.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.server.cli.Main;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.Ports;
+import dev.semel.server.testing.Processes;
+import dev.semel.server.testing.Site;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -24,29 +26,14 @@ final class SemelProcess implements AutoCloseable {
     private final Path log;
     private final MatchResult ports;
 
-    SemelProcess(Path config) throws IOException, InterruptedException {
+    SemelProcess(Path config) throws IOException {
         log = Files.createTempFile(config.getParent(), "semel", ".log");
-        List<String> command = new ArrayList<>(withHangUpRestored());
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Xmx128m",
-                "-cp",
-                System.getProperty("java.class.path"),
-                "dev.semel.server.cli.Main",
-                "run",
-                "--config",
-                config.toString(),
-                "--listen",
-                "127.0.0.1:0",
-                "--admin",
-                "127.0.0.1:0"));
-        ProcessBuilder builder = new ProcessBuilder(command)
+        String[] run = {"run", "--config", config.toString(), "--listen", "127.0.0.1:0", "--admin", "127.0.0.1:0"};
+        ProcessBuilder builder = Processes.java(Processes.lightJvm(List.of("-Xmx128m"), Main.class, run))
                 .directory(config.getParent().toFile())
                 .redirectError(log.toFile());
-        builder.environment().keySet().removeIf(name -> name.startsWith("SEMEL_") || name.startsWith("KUBERNETES_"));
-        process = builder.start();
+        builder.command().addAll(0, withHangUpRestored());
+        process = Processes.start(builder);
         try {
             Await.until("it listens or ends", () -> PORTS.matcher(log()).find() || !process.isAlive());
             assertThat(log()).containsPattern(PORTS);
@@ -62,27 +49,19 @@ final class SemelProcess implements AutoCloseable {
     }
 
     Wire begin(String target, String... headers) throws IOException {
-        return connect(1).sendMessage("POST " + target + " HTTP/1.1\r\nHost: shop.test", new byte[0], headers);
+        return Site.shop(address(1)).begin("POST " + target, "", headers);
     }
 
     String post(String target, String... headers) throws IOException {
-        try (Wire wire = begin(target, headers)) {
-            return wire.readAnswer().summary();
-        }
+        return Site.shop(address(1)).send("POST " + target, "", headers).summary();
     }
 
     Message admin(String target) throws IOException {
-        try (Wire wire = connect(2)) {
-            return wire.sendMessage("GET " + target + " HTTP/1.1\r\nHost: localhost", new byte[0])
-                    .readAnswer();
-        }
+        return Site.local(address(2)).send("GET " + target, "");
     }
 
-    void signal(String name) throws IOException, InterruptedException {
-        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
-                        .start()
-                        .waitFor())
-                .isZero();
+    void signal(String name) {
+        Processes.signal(process, name);
     }
 
     int awaitExit() throws InterruptedException {
@@ -91,19 +70,16 @@ final class SemelProcess implements AutoCloseable {
 
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        Processes.kill(process);
     }
 
-    private Wire connect(int which) throws IOException {
-        return Wire.to(new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(ports.group(which))));
+    private InetSocketAddress address(int which) {
+        return Ports.loopback(Integer.parseInt(ports.group(which)));
     }
 
     /** Under nohup a child inherits an ignored SIGHUP, which a JVM cannot handle. GNU's env can undo that. */
-    private static List<String> withHangUpRestored() throws IOException, InterruptedException {
-        boolean able = new ProcessBuilder("env", "--default-signal=HUP", "true")
-                        .start()
-                        .waitFor()
-                == 0;
+    private static List<String> withHangUpRestored() {
+        boolean able = Processes.succeeds("env", "--default-signal=HUP", "true");
         return able ? List.of("env", "--default-signal=HUP") : List.of();
     }
 }

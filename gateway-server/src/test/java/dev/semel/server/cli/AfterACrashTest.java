@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
-import dev.semel.server.testing.RedisServer;
+import dev.semel.server.testing.Ports;
+import dev.semel.server.testing.Processes;
+import dev.semel.server.testing.Site;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,25 +23,16 @@ class AfterACrashTest {
     @TempDir
     Path folder;
 
-    private final int port = RedisServer.freePort();
-    private final String admin = "127.0.0.1:" + RedisServer.freePort();
+    private final int port = Ports.free();
+    private final String admin = "127.0.0.1:" + Ports.free();
 
     private Process semel(String log, String... arguments) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
-        command.addAll(List.of(arguments));
-        ProcessBuilder builder = new ProcessBuilder(command)
+        ProcessBuilder builder = Processes.java(Processes.lightJvm(List.of(), Main.class, arguments))
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve(log).toFile());
-        builder.environment().keySet().removeIf(name -> name.matches("SEMEL_.*|KUBERNETES_.*|XDG_STATE_HOME"));
         builder.environment().put("HOME", folder.toString());
-        return builder.start();
+        return Processes.start(builder);
     }
 
     private String logWith(String log, String text) throws IOException {
@@ -62,10 +53,9 @@ class AfterACrashTest {
             Path tokenFile = folder.toRealPath().resolve("semel-data/admin-token");
             String token = Files.readString(tokenFile).strip();
             assertThat(firstLog).contains(tokenFile.toString()).doesNotContain(token);
-            try (Wire client = Wire.to(new InetSocketAddress(InetAddress.getLoopbackAddress(), port))) {
-                client.sendMessage("POST /pay HTTP/1.1\r\nHost: a", new byte[0], "Idempotency-Key: k1");
+            try (Wire client = Site.shop(Ports.loopback(port)).begin("POST /pay", "", "Idempotency-Key: k1")) {
                 backend.await(1);
-                processes.get(0).destroyForcibly().waitFor();
+                Processes.kill(processes.get(0));
             }
 
             processes.add(semel("second.log", run));
@@ -94,7 +84,7 @@ class AfterACrashTest {
                             .map(name -> audit.path(name).asText()))
                     .containsExactly("k1", "released", "not in \"orders\"", "127.0.0.1");
         } finally {
-            processes.forEach(process -> process.destroyForcibly().onExit().join());
+            processes.forEach(Processes::kill);
         }
     }
 }

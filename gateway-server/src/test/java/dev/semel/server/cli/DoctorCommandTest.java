@@ -3,15 +3,12 @@ package dev.semel.server.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.admin.Shop;
-import dev.semel.server.config.Config;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
 import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.TestCertificates;
 import dev.semel.server.testing.TestGateway;
-import io.netty.handler.ssl.JdkSslContext;
-import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.SslProvider;
+import dev.semel.server.testing.TlsPeers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -58,13 +55,9 @@ class DoctorCommandTest {
     @Test
     void checksTheCertificate() throws Exception {
         TestCertificates certificates = new TestCertificates(folder);
-        Config.Identity identity = certificates.issue("shop.test");
-        var tls = (JdkSslContext) SslContextBuilder.forServer(
-                        identity.certificate().toFile(), identity.key().toFile())
-                .sslProvider(SslProvider.JDK)
-                .build();
-        ServerSocket socket =
-                tls.context().getServerSocketFactory().createServerSocket(0, 8, InetAddress.getLoopbackAddress());
+        ServerSocket socket = TlsPeers.context(certificates.ca(), certificates.issue("shop.test"))
+                .getServerSocketFactory()
+                .createServerSocket(0, 8, InetAddress.getLoopbackAddress());
         try (Backend backend = new Backend(socket)) {
             String upstream = "targets: ['https://127.0.0.1:%d'], tls: { ca: '%s', serverName: %s }";
             Invocation good = doctor(upstream.formatted(backend.port(), certificates.ca(), "shop.test"));

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.cli.Main;
+import dev.semel.server.testing.Processes;
+import dev.semel.server.testing.Site;
 import io.netty.util.NetUtil;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -12,7 +14,6 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,7 +36,7 @@ class DemoProcessTest {
 
     @AfterEach
     void stop() {
-        demo.destroyForcibly();
+        Processes.kill(demo);
     }
 
     @Test
@@ -51,11 +52,14 @@ class DemoProcessTest {
                         "3 clicks, 1 order\n");
 
         InetSocketAddress gateway = address(shown, "curl -i ");
-        assertThat(Clicks.send(gateway, "POST /orders", "{}", "Idempotency-Key: mine", "Demo-Trouble: drop")
+        assertThat(Site.local(gateway)
+                        .send("POST /orders", "{}", "Idempotency-Key: mine", "Demo-Trouble: drop")
                         .summary())
                 .isEqualTo("502 outcome_unknown");
         assertThat(Clicks.orders(gateway)).isEqualTo(5);
-        assertThat(Clicks.send(address(shown, "Console +"), "GET /readyz", "").status())
+        assertThat(Site.local(address(shown, "Console +"))
+                        .send("GET /readyz", "")
+                        .status())
                 .isEqualTo(200);
         assertThat(demoFolders()).hasSize(1);
 
@@ -118,22 +122,14 @@ class DemoProcessTest {
     }
 
     private void start(String... flags) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Djava.io.tmpdir=" + temporary,
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName(),
-                "demo"));
-        command.addAll(List.of(flags));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        List<String> options = List.of("--enable-native-access=ALL-UNNAMED", "-Djava.io.tmpdir=" + temporary);
+        ProcessBuilder builder =
+                Processes.java(Processes.lightJvm(options, Main.class, "demo")).redirectErrorStream(true);
+        builder.command().addAll(List.of(flags));
         builder.environment().put("SEMEL_ADMIN_TOKEN", "not-for-the-demo");
         builder.environment().put("SEMEL_CONFIG", "not-for-the-demo.yaml");
         builder.environment().remove("JAVA_TOOL_OPTIONS");
-        demo = builder.start();
+        demo = Processes.start(builder);
         terminal = demo.inputReader(UTF_8);
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.Site;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
@@ -147,6 +148,6 @@ class HardenedShopTest {
     }
 
     private Message send(String request, String body) throws IOException {
-        return Clicks.send(backend.address(), request, body);
+        return Site.local(backend.address()).send(request, body);
     }
 }

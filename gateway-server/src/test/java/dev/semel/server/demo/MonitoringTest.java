@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.app.Reloader;
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.TestGateway;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,14 +41,15 @@ class MonitoringTest {
                         maxResponseBody: 4
                         idempotency: { onStoreDown: pass, onUnknown: { probe: { path: /orders } } }
                     """.formatted(Tour.url(backend.address())));
-                Reloader reloader = new Reloader(gateway.gateway(), gateway.source())) {
+                Reloader reloader = gateway.reloader()) {
             gateway.send("POST", "/observed", "", "Idempotency-Key: observed");
             gateway.order("not-kept");
             gateway.order("probed", "Demo-Trouble: drop");
             gateway.order("probed");
-            while (gateway.metric("jvm_gc_pause_seconds_count") == 0) {
+            Await.until("a collection is counted", () -> {
                 System.gc();
-            }
+                return gateway.metric("jvm_gc_pause_seconds_count") > 0;
+            });
             scrape = gateway.admin("GET", "/metrics", "").text();
         }
     }

@@ -4,6 +4,7 @@ import static dev.semel.server.demo.Clicks.ANY_PORT;
 import static dev.semel.server.demo.Clicks.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
 import java.nio.file.Path;
@@ -42,6 +43,7 @@ class TroubleTest {
         try (Wire first = gateway.begin("POST", "/orders", "{}", "Idempotency-Key: k", "Demo-Trouble: slow")) {
             slowBegan.await();
             try (Wire repeat = gateway.begin("POST", "/orders", "{}", "Idempotency-Key: k")) {
+                Await.until("both are connected", () -> gateway.metric("semel_connections") == 2);
                 assertThat(orders(backend.address())).isZero();
                 slowMayEnd.countDown();
                 assertThat(first.readAnswer().summary()).isEqualTo("201");

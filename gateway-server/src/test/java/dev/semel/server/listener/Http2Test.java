@@ -8,6 +8,7 @@ import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
 import dev.semel.server.testing.Message;
 import dev.semel.server.testing.ProxyFixture;
+import dev.semel.server.testing.TestGateway;
 import io.netty.handler.codec.http2.Http2FrameTypes;
 import java.io.EOFException;
 import java.util.HashMap;
@@ -29,7 +30,7 @@ class Http2Test extends ProxyFixture {
                 .data(1, true, ":100}")
                 .answer(1);
         Message repeat = client.request(3, false, "POST", "/orders", "idempotency-key", "k")
-                .data(3, true, "{\"amount\":100}")
+                .data(3, true, TestGateway.ORDER)
                 .answer(3);
 
         assertThat(first.summary()).isEqualTo("201");
@@ -124,7 +125,7 @@ class Http2Test extends ProxyFixture {
 
     @Test
     void limitsGiveTheSameAnswersAsInHttp1() throws Exception {
-        start("maxHeaders: 2KiB\nrequestTimeout: 300ms", "", "maxRequestBody: 1KiB");
+        start("maxHeaders: 2KiB", "", "maxRequestBody: 1KiB");
         Http2Wire client = new Http2Wire(connect());
         assertThat(client.request(1, true, "GET", "/", "x-a", "a".repeat(2100))
                         .answer(1)
@@ -140,19 +141,26 @@ class Http2Test extends ProxyFixture {
                         .summary())
                 .isEqualTo("413 request_too_large");
         client.data(5, false, "the rest of it, which must not be kept");
-        assertThat(client.request(7, false, "POST", "/", "idempotency-key", "k")
+        assertThat(client.request(7, true, "GET", "/" + "a".repeat(1900), "x-a", "a".repeat(1900))
                         .answer(7)
-                        .summary())
-                .isEqualTo("408 request_timeout");
-        assertThat(client.request(9, true, "GET", "/" + "a".repeat(1900), "x-a", "a".repeat(1900))
-                        .answer(9)
                         .status())
                 .isEqualTo(201);
     }
 
     @Test
+    void aRequestThatNeverEndsTimesOutAndItsConnectionLivesOn() throws Exception {
+        start("requestTimeout: 300ms", "", "");
+        Http2Wire client = new Http2Wire(connect());
+        assertThat(client.request(1, false, "POST", "/", "idempotency-key", "k")
+                        .answer(1)
+                        .summary())
+                .isEqualTo("408 request_timeout");
+        assertThat(client.request(3, true, "GET", "/").answer(3).status()).isEqualTo(201);
+    }
+
+    @Test
     void aResetEndsAPlainRequestButNotAGuardedOne() throws Exception {
-        start();
+        start("", "timeout: 1h", "");
         backend.onRequest(call -> {});
         Http2Wire client = new Http2Wire(connect()).request(1, true, "GET", "/");
         backend.await(1);

@@ -38,7 +38,7 @@ class LeavingClientsTest extends ProxyFixture {
 
     @Test
     void whileTheBackendWorks() throws Exception {
-        start();
+        start("", "timeout: 1h", "");
         backend.onRequest(call -> {});
         Wire client = connect().send(request("GET /") + request("GET /pipelined"));
         backend.await(1);

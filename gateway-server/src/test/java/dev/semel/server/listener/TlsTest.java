@@ -147,7 +147,7 @@ class TlsTest extends ProxyFixture {
                 .hasMessageContaining(own.key().toString());
         assertThat(subjectFor(null)).isEqualTo("CN=first.test");
 
-        try (Reloader watching = new Reloader(gateway.gateway(), gateway.source())) {
+        try (Reloader watching = gateway.reloader()) {
             Files.copy(renewed.key(), own.key(), StandardCopyOption.REPLACE_EXISTING);
             Await.until("the new certificate is served", () -> subjectFor(null).equals("CN=renewed.test"));
         }

@@ -168,8 +168,11 @@ class ReplayTest extends OnEachStore {
     @Test
     void aKeyIsFreeAgainWhenItsTtlEnds() throws Exception {
         TestGateway gateway = start("", "ttl: 300ms");
-        gateway.order("k");
+        Await.until("the answer is replayed", () -> gateway.order("k").summary().equals("201 replayed"));
+        int runs = backend.runs();
+
         Await.until("the key runs again", () -> gateway.order("k").summary().equals("201"));
-        assertThat(backend.runs()).isEqualTo(2);
+
+        assertThat(backend.runs()).isEqualTo(runs + 1);
     }
 }

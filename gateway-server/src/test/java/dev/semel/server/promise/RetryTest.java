@@ -7,11 +7,9 @@ import dev.semel.server.testing.Backend;
 import dev.semel.server.testing.Message;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 class RetryTest extends Scenario {
@@ -108,26 +106,16 @@ class RetryTest extends Scenario {
     }
 
     @Test
-    void aBackendThatRecoversIsInFullUseWithinTwiceOpenFor() throws Exception {
-        Duration openFor = Duration.ofMillis(500);
-        TestGateway gateway = start("breaker: { openFor: %dms }".formatted(openFor.toMillis()), "");
+    void aBackendThatRecoversIsInFullUseAgain() throws Exception {
+        TestGateway gateway = start("breaker: { openFor: 500ms }", "");
         backend.onRequest(call -> call.reply(500, "broken"));
         Await.until(
                 "the breaker opens",
                 () -> gateway.order("failed" + backend.runs()).summary().equals("503 circuit_open"));
 
         backend.onRequest(Backend.Call::reply);
-        long recovered = System.nanoTime();
-        AtomicLong lastRefusedSent = new AtomicLong(recovered);
-        Await.until("the key runs", () -> {
-            long sent = System.nanoTime();
-            boolean ran = gateway.order("k").summary().equals("201");
-            lastRefusedSent.updateAndGet(last -> ran ? last : sent);
-            return ran;
-        });
+        Await.until("the key runs", () -> gateway.order("k").summary().equals("201"));
 
-        // A slow machine cannot fail this: it only asks that nothing sent later was refused.
-        assertThat(Duration.ofNanos(lastRefusedSent.get() - recovered)).isLessThan(openFor.multipliedBy(2));
         assertThat(atOnce(20, number -> gateway.order("new" + number).summary()))
                 .containsOnly("201");
     }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
 import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.TestGateway;
@@ -24,6 +25,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -36,7 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A test with real gateways in front of a backend that makes an order of every request. It closes all that it opens. */
 @Timeout(120)
 public abstract class Scenario {
-    protected static final String ORDER = "{\"amount\":100}";
+    protected static final String ORDER = TestGateway.ORDER;
     protected static final String JSON = "Content-Type: application/json";
 
     @TempDir
@@ -117,12 +119,17 @@ public abstract class Scenario {
     }
 
     /** The answer to the first attempt that is sent. Under a short timeout, a busy machine may be too late to send one. */
-    protected static String orderUntilSent(TestGateway gateway, String key) throws IOException {
-        String summary;
-        do {
-            summary = gateway.order(key).summary();
-        } while (summary.equals("502 upstream_unreachable"));
-        return summary;
+    protected static String orderUntilSent(TestGateway gateway, String key) {
+        AtomicReference<String> summary = new AtomicReference<>();
+        Await.until("the order is sent", () -> {
+            try {
+                summary.set(gateway.order(key).summary());
+            } catch (IOException failure) {
+                throw new AssertionError("the order got no answer", failure);
+            }
+            return !summary.get().equals("502 upstream_unreachable");
+        });
+        return summary.get();
     }
 
     protected static String post(TestGateway gateway, String target, String body, String... headers)

@@ -3,9 +3,10 @@ package dev.semel.server.promise;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Backend;
 import dev.semel.server.testing.Message;
-import dev.semel.server.testing.RedisServer;
+import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
@@ -86,7 +87,7 @@ class VerdictTest extends OnEachStore {
 
     @Test
     void aRequestThatWasNeverSentLeavesItsKeyFree() throws Exception {
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         TestGateway gateway = start(yaml("", "").replace(backend.url(), "http://127.0.0.1:" + port));
         assertThat(gateway.order("k").summary()).isEqualTo("502 upstream_unreachable");
 
@@ -102,6 +103,7 @@ class VerdictTest extends OnEachStore {
         Wire first = beginOrder(gateway, "k");
         Backend.Call held = backend.await(1);
         List<Wire> waiters = atOnce(5, number -> beginOrder(gateway, "k"));
+        Await.until("all are connected", () -> gateway.metric("semel_connections") == 6);
         backend.onRequest(Backend.Call::reply);
 
         held.reply(400, "not now");

@@ -13,6 +13,7 @@ import dev.semel.server.storage.RandomCalls;
 import dev.semel.server.storage.Storage.Level;
 import dev.semel.server.storage.StoreClient;
 import dev.semel.server.testing.Await;
+import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.TestCertificates;
 import java.nio.file.Path;
@@ -131,7 +132,7 @@ class ConnectionTest {
         var certificates = new TestCertificates(folder);
         var identity = certificates.issue("redis.test");
         var ca = certificates.ca();
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         var nodes = List.of(new StoreConfig.Node(RedisServer.HOST, port));
         Function<Config.ClientTls, StoreConfig.Redis> with =
                 tls -> new StoreConfig.Redis(StoreConfig.Topology.SINGLE, nodes, null, 0, null, null, tls);
@@ -158,7 +159,7 @@ class ConnectionTest {
 
     @Test
     void theWrongKindOfServerIsNamed() throws Exception {
-        try (var member = RedisServer.start("cluster-enabled yes", "cluster-port " + RedisServer.freePort());
+        try (var member = RedisServer.start("cluster-enabled yes", "cluster-port " + Ports.free());
                 var server = RedisServer.start();
                 var asSingle = StoreClient.open(member.location());
                 var asCluster = StoreClient.open(new StoreConfig.Redis(

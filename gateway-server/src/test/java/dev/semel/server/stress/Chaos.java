@@ -1,7 +1,8 @@
 package dev.semel.server.stress;
 
 import dev.semel.server.testing.Await;
-import dev.semel.server.testing.RedisServer;
+import dev.semel.server.testing.Ports;
+import dev.semel.server.testing.Processes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -110,17 +111,10 @@ final class Chaos implements Callable<Integer> {
     }
 
     private String startBackend() throws IOException {
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         Path journal = Stress.folder().resolve("journal-" + port);
-        List<String> arguments = List.of(
-                "-Xmx128m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Shop.class.getName(),
-                Integer.toString(port),
-                journal.toString());
+        List<String> arguments =
+                Processes.lightJvm(List.of("-Xmx128m"), Shop.class, Integer.toString(port), journal.toString());
         journals.add(journal);
         backends.add(new Child(arguments, port, Stress.folder().resolve("backend-" + port + ".log")).start());
         return "http://127.0.0.1:" + port;

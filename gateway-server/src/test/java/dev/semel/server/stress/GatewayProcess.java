@@ -1,6 +1,7 @@
 package dev.semel.server.stress;
 
-import dev.semel.server.testing.RedisServer;
+import dev.semel.server.testing.Metrics;
+import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
@@ -13,14 +14,12 @@ import java.util.stream.Stream;
 
 /** A gateway in a JVM of its own, with the flags that {@code bin/semel} gives it. */
 final class GatewayProcess implements AutoCloseable {
-    static final double MIB = 1 << 20;
-
     final Child child;
-    private final int adminPort = RedisServer.freePort();
+    private final int adminPort = Ports.free();
     private final Path log;
 
     GatewayProcess(Path folder, String store, String yaml, String... javaOptions) throws IOException {
-        int port = RedisServer.freePort();
+        int port = Ports.free();
         log = folder.resolve("gateway-" + port + ".log");
         Path file = Files.writeString(
                 folder.resolve("gateway-" + port + ".yaml"),
@@ -39,43 +38,12 @@ final class GatewayProcess implements AutoCloseable {
         child = new Child(arguments, port, log).start();
     }
 
-    /** One scrape of {@code /metrics}. */
-    record Metrics(List<String> lines) {
-        double sum(String name, String label) {
-            return lines.stream()
-                    .filter(line ->
-                            (line.startsWith(name + "{") || line.startsWith(name + " ")) && line.contains(label))
-                    .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-                    .reduce(Double::sum)
-                    .orElseThrow(() -> new IllegalStateException("no metric " + name));
-        }
-
-        long count(String name) {
-            return (long) sum(name, "");
-        }
-
-        double heapMib() {
-            return sum("jvm_memory_used_bytes", "area=\"heap\"") / MIB;
-        }
-
-        double directMib() {
-            return sum("jvm_buffer_memory_used_bytes", "id=\"direct\"") / MIB;
-        }
-
-        boolean isAtRest() {
-            return count("semel_connections") + count("semel_buffered_bytes") + count("semel_unsettled_claims") == 0;
-        }
-    }
-
     Wire connect() throws IOException {
         return Wire.to(child.address());
     }
 
     Metrics metrics() throws IOException {
-        try (Wire wire = Wire.to(Child.loopback(adminPort))) {
-            wire.send("GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n");
-            return new Metrics(wire.readAnswer().text().lines().toList());
-        }
+        return Metrics.scrape(Ports.loopback(adminPort));
     }
 
     /** {@code VmRSS} or its peak {@code VmHWM}; not a number outside Linux. */

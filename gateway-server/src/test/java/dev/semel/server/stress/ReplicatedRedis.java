@@ -1,12 +1,12 @@
 package dev.semel.server.stress;
 
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.RedisCluster;
 import dev.semel.server.testing.RedisSentinels;
 import dev.semel.server.testing.RedisServer;
-import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 
 /** Redis servers that fail over, under Sentinel or as a cluster. None keeps anything on disk. */
@@ -29,12 +29,12 @@ record ReplicatedRedis(String url, List<RedisServer> servers, int shards, Runnab
         return primariesBut(null);
     }
 
-    void awaitFailover(RedisServer from) throws InterruptedException {
+    void awaitFailover(RedisServer from) {
         await("a replica is promoted", () -> primariesBut(from).size() == shards);
     }
 
     /** Until every server that is not a primary is an online replica of one. */
-    void awaitWhole() throws InterruptedException {
+    void awaitWhole() {
         await("every replica is online", () -> {
             List<RedisServer> primaries = primaries();
             long online = primaries.stream()
@@ -55,19 +55,8 @@ record ReplicatedRedis(String url, List<RedisServer> servers, int shards, Runnab
     }
 
     /** With more patience than a test has: on a starved machine Sentinel rests for 30 s at a time. */
-    private static void await(String what, BooleanSupplier condition) throws InterruptedException {
-        long deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(5);
-        while (System.nanoTime() - deadline < 0) {
-            try {
-                if (condition.getAsBoolean()) {
-                    return;
-                }
-            } catch (UncheckedIOException reconfigured) {
-                // Sentinel closes the connections of a server whose role it changes.
-            }
-            TimeUnit.MILLISECONDS.sleep(200);
-        }
-        throw new AssertionError("Gave up waiting until " + what);
+    private static void await(String what, Callable<Boolean> condition) {
+        Await.until(what, Duration.ofMinutes(5), Duration.ofMillis(200), condition);
     }
 
     private List<RedisServer> primariesBut(RedisServer absent) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.Wire;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -44,7 +45,7 @@ final class Shop implements AutoCloseable {
     Shop(int port, OutputStream journal) throws IOException {
         this.journal = journal;
         server.setReuseAddress(true);
-        server.bind(Child.loopback(port), 4096);
+        server.bind(Ports.loopback(port), 4096);
         threads.submit(this::accept);
     }
 

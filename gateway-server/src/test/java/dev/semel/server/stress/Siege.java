@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.Metrics;
+import dev.semel.server.testing.TestGateway;
 import dev.semel.server.testing.Wire;
 import java.io.EOFException;
 import java.io.IOException;
@@ -18,7 +20,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A gateway with little memory under one kind of load, while a bystander keeps placing small orders. */
@@ -115,9 +116,7 @@ final class Siege implements AutoCloseable {
         Socket socket = new Socket();
         socket.setReceiveBufferSize(PIECE);
         socket.connect(gateway.child.address());
-        return new Wire(socket)
-                .send("POST " + path + " HTTP/1.1\r\nHost: shop.test\r\n"
-                        + Stream.of(headers).map(line -> line + "\r\n").collect(Collectors.joining()) + "\r\n");
+        return new Wire(socket).send(Wire.head("POST " + path + " HTTP/1.1\r\nHost: shop.test", headers));
     }
 
     /** Sends all of the body before it reads, as most clients do. */
@@ -191,11 +190,11 @@ final class Siege implements AutoCloseable {
     }
 
     private String order() {
-        return post("/orders", "{\"amount\":100}".getBytes(UTF_8), false, newKey());
+        return post("/orders", TestGateway.ORDER.getBytes(UTF_8), false, newKey());
     }
 
     private void measure() throws IOException {
-        GatewayProcess.Metrics now = gateway.metrics();
+        Metrics now = gateway.metrics();
         peakHeapMib = Math.max(peakHeapMib, now.heapMib());
         peakDirectMib = Math.max(peakDirectMib, now.directMib());
     }

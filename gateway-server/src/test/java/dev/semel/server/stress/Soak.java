@@ -2,6 +2,7 @@ package dev.semel.server.stress;
 
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.Metrics;
 import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.Wire;
 import java.io.IOException;
@@ -109,10 +110,10 @@ final class Soak implements Callable<Integer> {
 
     private Sample sample(String when, GatewayProcess gateway, RedisServer redis) throws IOException {
         gateway.child.collectGarbage();
-        GatewayProcess.Metrics now = gateway.metrics();
+        Metrics now = gateway.metrics();
         // A full collection leaves all that lives in the old generation, and new requests do not blur that figure.
         Sample sample = new Sample(
-                now.sum("jvm_memory_used_bytes", "Tenured") / GatewayProcess.MIB,
+                now.sum("jvm_memory_used_bytes", "Tenured") / Metrics.MIB,
                 now.directMib(),
                 now.count("process_files_open_files"));
         System.out.printf(

@@ -1,9 +1,8 @@
 package dev.semel.server.stress;
 
+import dev.semel.server.demo.Scratch;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import picocli.CommandLine;
 
@@ -17,10 +16,7 @@ public final class Stress {
     public static void main(String[] arguments) throws IOException {
         int status = new CommandLine(new Stress()).execute(arguments);
         if (status == 0) {
-            try (var files = Files.walk(folder())) {
-                files.sorted(Comparator.reverseOrder())
-                        .forEach(file -> file.toFile().delete());
-            }
+            new Scratch(folder()).close();
         } else {
             System.out.println("The logs are in " + folder());
         }

@@ -122,6 +122,8 @@ public final class Backend implements AutoCloseable {
 
     private Void serve(Socket socket) throws Exception {
         try (Wire wire = new Wire(socket)) {
+            // A connection that timed out here would look like one that the gateway closed.
+            socket.setSoTimeout(0);
             for (Message head = wire.readHead(); head != null; head = wire.readHead()) {
                 script.run(record(readsBodies ? wire.readBody(head) : head, wire));
             }

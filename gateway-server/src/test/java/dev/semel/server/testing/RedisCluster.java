@@ -10,11 +10,11 @@ public final class RedisCluster implements AutoCloseable {
     private static final int PRIMARIES = 3;
 
     private final List<RedisServer> members = new ArrayList<>();
-    private final int firstBusPort = RedisServer.freePort();
+    private final int firstBusPort = Ports.free();
 
     public RedisCluster() {
         for (int i = 0; i < PRIMARIES; i++) {
-            var member = launch(i == 0 ? firstBusPort : RedisServer.freePort());
+            var member = launch(i == 0 ? firstBusPort : Ports.free());
             member.call("CLUSTER", "SET-CONFIG-EPOCH", i + 1);
             member.call("CLUSTER", "ADDSLOTSRANGE", i * SLOTS / PRIMARIES, (i + 1) * SLOTS / PRIMARIES - 1);
         }
@@ -29,7 +29,7 @@ public final class RedisCluster implements AutoCloseable {
 
     /** Adds a primary without slots. */
     public RedisServer addMember() {
-        var member = launch(RedisServer.freePort());
+        var member = launch(Ports.free());
         meet(member);
         awaitAgreement();
         return member;

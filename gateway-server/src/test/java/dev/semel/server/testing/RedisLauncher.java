@@ -1,14 +1,9 @@
 package dev.semel.server.testing;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.BindMode;
@@ -19,23 +14,9 @@ import org.testcontainers.containers.GenericContainer;
  * {@code redis-server} on the PATH, or the system's package, which it installs.
  */
 final class RedisLauncher {
-    private static final String BINARY = System.getProperty("semel.redis", "redis-server");
-    private static final boolean DOCKER = System.getProperty("semel.redis") == null && hasDocker();
-    private static final String INSTALL = """
-            if command -v brew; then exec brew install redis; fi
-            [ "$(id -u)" = 0 ] || sudo='sudo -n'
-            if command -v apt-get; then
-              $sudo apt-get update
-              $sudo env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120 install -y redis-server
-            elif command -v dnf; then $sudo dnf install -y redis
-            else $sudo apk add redis
-            fi""";
-    private static final Set<Process> PROCESSES = ConcurrentHashMap.newKeySet();
-    private static boolean installed;
-
-    static {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> PROCESSES.forEach(Process::destroyForcibly)));
-    }
+    private static final String NAMED_BINARY = System.getProperty("semel.redis");
+    private static final String BINARY = NAMED_BINARY == null ? "redis-server" : NAMED_BINARY;
+    private static final boolean DOCKER = NAMED_BINARY == null && hasDocker();
 
     private RedisLauncher() {}
 
@@ -52,24 +33,23 @@ final class RedisLauncher {
     }
 
     private static Running process(Path folder, List<String> arguments) throws IOException {
-        install();
-        var process = new ProcessBuilder(
+        if (NAMED_BINARY == null) {
+            RedisPackage.ensureInstalled();
+        }
+        var process = Processes.start(new ProcessBuilder(
                         Stream.concat(Stream.of(BINARY), arguments.stream()).toList())
                 .redirectErrorStream(true)
                 .redirectOutput(
-                        ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()))
-                .start();
-        PROCESSES.add(process);
+                        ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile())));
         return new Running() {
             @Override
             public void signal(String name) {
-                assertThat(shell("kill -" + name + " " + process.pid())).isTrue();
+                Processes.signal(process, name);
             }
 
             @Override
             public void kill() {
-                process.destroyForcibly().onExit().join();
-                PROCESSES.remove(process);
+                Processes.kill(process);
             }
         };
     }
@@ -108,27 +88,5 @@ final class RedisLauncher {
                 && Files.isWritable(Path.of("/var/run/docker.sock"))
                 && !Files.exists(Path.of("/.dockerenv"))
                 && DockerClientFactory.instance().isDockerAvailable();
-    }
-
-    private static synchronized void install() {
-        if (!installed && System.getProperty("semel.redis") == null && !shell("command -v redis-server")) {
-            assertThat(shell(INSTALL))
-                    .withFailMessage(
-                            "Could not install Redis. Put redis-server 7 on the PATH, or pass -Dsemel.redis=FILE")
-                    .isTrue();
-        }
-        installed = true;
-    }
-
-    private static boolean shell(String script) {
-        try {
-            var process = new ProcessBuilder("sh", "-c", script)
-                    .redirectErrorStream(true)
-                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            return process.onExit().join().exitValue() == 0;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -1,35 +1,19 @@
 package dev.semel.server.testing;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.semel.server.config.StoreConfig;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
+import dev.semel.server.demo.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.BindException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A real Redis server or Sentinel on loopback, with a folder of its own. */
-@SuppressWarnings("AddressSelection") // The host is a literal address.
 public final class RedisServer implements AutoCloseable {
     public static final String HOST = "127.0.0.1";
 
-    /** Below the ports that the system hands to clients, so that none takes a stopped server's. */
-    private static final AtomicInteger NEXT_PORT = new AtomicInteger(12_000 + new Random().nextInt(18_000));
-
-    private final int port = freePort();
+    private final int port = Ports.free();
     private final Path folder;
     private final List<String> arguments = new ArrayList<>();
     private RedisLauncher.Running running;
@@ -37,8 +21,8 @@ public final class RedisServer implements AutoCloseable {
     private RedisServer(boolean sentinel, String... settings) {
         try {
             folder = Files.createTempDirectory("semel-redis");
-            var lines = new ArrayList<>(List.of(
-                    "bind " + HOST, "port " + port, "dir \"" + folder + "\"", "user fixture on >fixture ~* &* +@all"));
+            var lines = new ArrayList<>(
+                    List.of("bind " + HOST, "port " + port, "dir \"" + folder + "\"", RespClient.ACCOUNT));
             if (!sentinel) {
                 lines.addAll(List.of("save \"\"", "repl-diskless-sync-delay 0"));
             }
@@ -64,18 +48,6 @@ public final class RedisServer implements AutoCloseable {
 
     static RedisServer sentinel(String... settings) {
         return new RedisServer(true, settings).restart();
-    }
-
-    public static int freePort() {
-        while (true) {
-            try (var socket = new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getByName(HOST))) {
-                return socket.getLocalPort();
-            } catch (BindException taken) {
-                // Try the next.
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
     }
 
     /** Starts a replica of this server, and waits until it confirms writes. */
@@ -122,16 +94,7 @@ public final class RedisServer implements AutoCloseable {
      * a List or null, and throws an IllegalStateException for an error.
      */
     public Object call(Object... command) {
-        try (var socket = new Socket(HOST, port)) {
-            socket.setSoTimeout(20_000);
-            socket.getOutputStream()
-                    .write((encode("AUTH", "fixture", "fixture") + encode(command)).getBytes(ISO_8859_1));
-            var in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
-            decode(in);
-            return decode(in);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return RespClient.call(port, command);
     }
 
     /** A field of INFO, or the empty string. */
@@ -176,51 +139,10 @@ public final class RedisServer implements AutoCloseable {
     @Override
     public void close() {
         kill();
-        try (var files = Files.walk(folder)) {
-            files.sorted(Comparator.reverseOrder())
-                    .forEach(file -> file.toFile().delete());
+        try {
+            new Scratch(folder).close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private static String encode(Object... command) {
-        return Stream.of(command)
-                .map(Object::toString)
-                .map(word -> "$" + word.length() + "\r\n" + word + "\r\n")
-                .collect(Collectors.joining("", "*" + command.length + "\r\n", ""));
-    }
-
-    private static Object decode(DataInputStream in) throws IOException {
-        int type = in.readUnsignedByte();
-        var line = new StringBuilder();
-        for (int next = in.readUnsignedByte(); next != '\r'; next = in.readUnsignedByte()) {
-            line.append((char) next);
-        }
-        in.skipNBytes(1);
-        String text = line.toString();
-        switch (type) {
-            case '+' -> {
-                return text;
-            }
-            case '-' -> throw new IllegalStateException(text);
-            case ':' -> {
-                return Long.valueOf(text);
-            }
-            default -> {
-                return text.equals("-1") ? null : decodeSized(in, type, Integer.parseInt(text));
-            }
-        }
-    }
-
-    private static Object decodeSized(DataInputStream in, int type, int size) throws IOException {
-        if (type == '$') {
-            return new String(in.readNBytes(size + 2), 0, size, ISO_8859_1);
-        }
-        var items = new ArrayList<>();
-        while (items.size() < size) {
-            items.add(decode(in));
-        }
-        return items;
     }
 }

@@ -2,7 +2,9 @@ package dev.semel.server.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.semel.server.app.FileWatch;
 import dev.semel.server.app.Gateway;
+import dev.semel.server.app.Reloader;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ConfigSource;
 import java.io.ByteArrayOutputStream;
@@ -19,6 +21,7 @@ import java.util.stream.Stream;
 /** A real gateway in this process, on free loopback ports, from the YAML that a user would write. */
 public final class TestGateway implements AutoCloseable {
     public static final String ADMIN_TOKEN = "the-admin-token-of-the-tests";
+    public static final String ORDER = "{\"amount\":100}";
 
     private final ByteArrayOutputStream accessLog = new ByteArrayOutputStream();
     private final Path file;
@@ -57,6 +60,13 @@ public final class TestGateway implements AutoCloseable {
         return source;
     }
 
+    /** Watches for changes from now on. */
+    public Reloader reloader() throws ConfigException {
+        FileWatch watch = new FileWatch();
+        Reloader.load(source, watch);
+        return new Reloader(gateway, source, watch);
+    }
+
     public Path file() {
         return file;
     }
@@ -71,14 +81,11 @@ public final class TestGateway implements AutoCloseable {
 
     /** Sends a request for the host shop.test on a new connection, and leaves its answer to be read. */
     public Wire begin(String method, String target, String body, String... headers) throws IOException {
-        return connect()
-                .sendMessage(method + " " + target + " HTTP/1.1\r\nHost: shop.test", body.getBytes(UTF_8), headers);
+        return Site.shop(address()).begin(method + " " + target, body, headers);
     }
 
     public Message send(String method, String target, String body, String... headers) throws IOException {
-        try (Wire wire = begin(method, target, body, headers)) {
-            return wire.readAnswer();
-        }
+        return Site.shop(address()).send(method + " " + target, body, headers);
     }
 
     /** The same order each time, under this key. */
@@ -86,28 +93,18 @@ public final class TestGateway implements AutoCloseable {
         return send(
                 "POST",
                 "/orders",
-                "{\"amount\":100}",
+                ORDER,
                 Stream.concat(Stream.of("Idempotency-Key: " + key), Arrays.stream(headers))
                         .toArray(String[]::new));
     }
 
     public Message admin(String method, String target, String body, String... headers) throws IOException {
-        try (Wire wire = Wire.to(gateway.adminAddress())) {
-            return wire.sendMessage(
-                            method + " " + target + " HTTP/1.1\r\nHost: localhost", body.getBytes(UTF_8), headers)
-                    .readAnswer();
-        }
+        return Site.local(gateway.adminAddress()).send(method + " " + target, body, headers);
     }
 
-    /** The sum of a metric's series that have all of these labels, each written as {@code name="value"}. */
+    /** See {@link Metrics#sum}. */
     public double metric(String name, String... labels) throws IOException {
-        return admin("GET", "/metrics", "")
-                .text()
-                .lines()
-                .filter(line -> line.startsWith(name + "{") || line.startsWith(name + " "))
-                .filter(line -> Arrays.stream(labels).allMatch(line::contains))
-                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' ') + 1)))
-                .sum();
+        return Metrics.scrape(gateway.adminAddress()).sum(name, labels);
     }
 
     /** The lines written so far, which is all of them once the gateway is closed. */

@@ -9,6 +9,8 @@ import java.io.InputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.Arrays;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.ArrayUtils;
 
 /** One end of a connection, which sends exactly the bytes that a test gives it. */
 public final class Wire implements AutoCloseable {
@@ -26,6 +28,12 @@ public final class Wire implements AutoCloseable {
 
     public static Wire to(InetSocketAddress address) throws IOException {
         return new Wire(new Socket(address.getAddress(), address.getPort()));
+    }
+
+    /** A message up to its body; each header is a whole line. */
+    public static String head(String startLine, String... headers) {
+        return startLine + "\r\n"
+                + Arrays.stream(headers).map(line -> line + "\r\n").collect(Collectors.joining()) + "\r\n";
     }
 
     public Socket socket() {
@@ -48,9 +56,8 @@ public final class Wire implements AutoCloseable {
 
     /** Sends a message with a {@code Content-Length}; each header is a whole line. */
     public Wire sendMessage(String startLine, byte[] body, String... headers) throws IOException {
-        StringBuilder head = new StringBuilder(startLine).append("\r\n");
-        Arrays.stream(headers).forEach(line -> head.append(line).append("\r\n"));
-        return send(head + "Content-Length: " + body.length + "\r\n\r\n" + new String(body, ISO_8859_1));
+        String[] lines = ArrayUtils.add(headers, "Content-Length: " + body.length);
+        return send(head(startLine, lines) + new String(body, ISO_8859_1));
     }
 
     /** The next head, or null if the peer has closed. */
