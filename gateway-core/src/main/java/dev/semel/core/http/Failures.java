@@ -1,10 +1,21 @@
 package dev.semel.core.http;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.concurrent.CompletionException;
 
 /** Reads what a failed future carries. */
 public final class Failures {
     private Failures() {}
+
+    public static Throwable root(Throwable failure) {
+        return failure.getCause() == null ? failure : root(failure.getCause());
+    }
+
+    public static String rootMessage(Throwable failure) {
+        Throwable root = root(failure);
+        return requireNonNullElse(root.getMessage(), root.toString());
+    }
 
     /** The exception that was thrown, without the wrapper that a later stage adds. */
     public static Throwable cause(Throwable failure) {

@@ -19,14 +19,7 @@ public final class Problem {
     }
 
     public static Response of(Outcome outcome, int code, String detail, Json.Members extensions) {
-        HttpResponseStatus status = HttpResponseStatus.valueOf(code);
-        Response response = Response.json(status, "application/problem+json", outcome, json -> {
-            json.writeStringField("title", status.reasonPhrase());
-            json.writeNumberField("status", code);
-            json.writeStringField("code", outcome.code());
-            json.writeStringField("detail", detail);
-            extensions.writeTo(json);
-        });
+        Response response = details(HttpResponseStatus.valueOf(code), outcome, outcome.code(), detail, extensions);
         response.headers()
                 .set("Proxy-Status", "semel; error=" + outcome.proxyError + "; details=\"" + outcome.code() + '"');
         if (code == 503 || outcome == Outcome.IN_PROGRESS || outcome == Outcome.RESOURCE_LOCKED) {
@@ -36,5 +29,17 @@ public final class Problem {
             response.headers().set("WWW-Authenticate", "Bearer");
         }
         return response;
+    }
+
+    /** The answer without the headers that speak of a proxy. */
+    public static Response details(
+            HttpResponseStatus status, Outcome outcome, String code, String detail, Json.Members extensions) {
+        return Response.json(status, "application/problem+json", outcome, json -> {
+            json.writeStringField("title", status.reasonPhrase());
+            json.writeNumberField("status", status.code());
+            json.writeStringField("code", code);
+            json.writeStringField("detail", detail);
+            extensions.writeTo(json);
+        });
     }
 }

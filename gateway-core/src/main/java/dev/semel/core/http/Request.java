@@ -51,6 +51,10 @@ public final class Request {
 
     /** The target without its query, which may hold credentials. */
     public String rawPath() {
+        return pathOf(target);
+    }
+
+    public static String pathOf(String target) {
         int query = target.indexOf('?');
         return query < 0 ? target : target.substring(0, query);
     }

@@ -18,15 +18,13 @@ import io.netty.handler.codec.http.HttpMethod;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Works out the identity of a route's requests. It reads a body into memory only if the request may be guarded. */
 public final class Identifier {
-    private static final Set<HttpMethod> UNSAFE =
-            Set.of(HttpMethod.POST, HttpMethod.PUT, HttpMethod.PATCH, HttpMethod.DELETE);
+
     private static final Key NO_KEY = Key.unscoped("");
 
     private record Found(Key key, Fingerprint fingerprint) {}
@@ -35,12 +33,14 @@ public final class Identifier {
     private final Idempotency policy;
     private final Callers callers;
     private final Plan plan;
+    private final List<String> methods;
     /** Null when the request is its own key. */
     private final @Nullable KeyReader keys;
 
     public Identifier(RoutePolicy route, Idempotency policy, JwtVerifiers verifiers) {
         this.route = route;
         this.policy = policy;
+        methods = policy.guardedMethods();
         callers = Callers.of(policy, verifiers);
         keys = policy.key() instanceof Idempotency.Key.Selected selected ? new KeyReader(selected) : null;
         plan = new Plan(
@@ -75,7 +75,7 @@ public final class Identifier {
 
     /** Whether requests with this method are ever guarded here. */
     public boolean guards(HttpMethod method) {
-        return keys == null ? method.equals(HttpMethod.POST) : UNSAFE.contains(method);
+        return methods.contains(method.name());
     }
 
     /** The identity, or null if the request is not guarded. A {@link Refusal} may be thrown, or fail the future. */

@@ -16,6 +16,7 @@ import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.proc.DefaultJWTClaimsVerifier;
 import com.nimbusds.jwt.proc.DefaultJWTProcessor;
 import dev.semel.core.http.Bytes;
+import dev.semel.core.http.Headers;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.policy.Idempotency;
@@ -50,7 +51,6 @@ final class JwtCallers implements Callers {
     private static final long REMEMBERED_MILLIS = TimeUnit.MINUTES.toMillis(1);
     private static final int MAX_REMEMBERED = 20_000;
     private static final int MAX_QUEUED = 4096;
-    private static final String SCHEME = "Bearer ";
 
     private record Verified(Bytes caller, long untilMillis) {}
 
@@ -98,11 +98,12 @@ final class JwtCallers implements Callers {
 
     @Override
     public CompletableFuture<Bytes> identify(RequestParts request) {
-        List<String> headers = request.request().headers().getAll(HttpHeaderNames.AUTHORIZATION);
-        if (headers.size() != 1 || !headers.get(0).regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+        List<String> lines = request.request().headers().getAll(HttpHeaderNames.AUTHORIZATION);
+        String token = lines.size() == 1 ? Headers.bearerToken(lines.get(0)) : null;
+        if (token == null) {
             return failedFuture(new Refusal(Outcome.CALLER_INVALID));
         }
-        String token = headers.get(0).substring(SCHEME.length()).strip();
+
         Bytes name = Bytes.of(new Hasher().add(Bytes.ofOctets(token)).digest());
         Verified known = remembered.get(name);
         if (known != null && System.currentTimeMillis() < known.untilMillis) {

@@ -31,6 +31,10 @@ public record Idempotency(
         @Nullable Template lock,
         boolean retryReleased) {
 
+    public List<String> guardedMethods() {
+        return key instanceof Key.Fingerprint ? List.of("POST") : List.of("POST", "PUT", "PATCH", "DELETE");
+    }
+
     /** Where a request's key comes from. */
     public sealed interface Key {
         /**

@@ -1,5 +1,6 @@
 package dev.semel.core.policy;
 
+import dev.semel.core.select.NormalPath;
 import dev.semel.core.select.PathPattern;
 import java.time.Duration;
 import java.util.Set;
@@ -28,7 +29,16 @@ public record RoutePolicy(
      * @param host in lower case and without a port; it may start with {@code *.}; null for any
      * @param methods in upper case; empty for any
      */
-    public record Match(@Nullable String host, PathPattern path, Set<String> methods) {}
+    public record Match(@Nullable String host, PathPattern path, Set<String> methods) {
+        public boolean takes(String method, String hostName, NormalPath asked) {
+            return (methods.isEmpty() || methods.contains(method)) && path.matches(asked) && takesHost(hostName);
+        }
+
+        public boolean takesHost(String hostName) {
+            return host == null
+                    || (host.startsWith("*.") ? hostName.endsWith(host.substring(1)) : hostName.equals(host));
+        }
+    }
 
     /** Which pages may call the route; {@code origins} are in lower case, and {@code *} stands for any. */
     public record Cors(Set<String> origins, boolean credentials) {}

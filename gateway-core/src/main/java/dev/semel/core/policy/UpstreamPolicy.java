@@ -1,5 +1,6 @@
 package dev.semel.core.policy;
 
+import io.netty.util.NetUtil;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,7 @@ public record UpstreamPolicy(
     /** Where a target listens. An IPv6 {@code host} has no brackets. */
     public record Address(boolean tls, String host, int port) {
         public String authority() {
-            return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+            return NetUtil.toSocketAddressString(host, port);
         }
 
         @Override

@@ -52,7 +52,7 @@ final class OwnEndpoints implements Handler {
     public CompletableFuture<Response> handle(Request request) {
         request.trace().route = ROOT;
         List<Guarded> routes = guarded.stream()
-                .filter(each -> RouteTable.matchesHost(each.route.match(), request))
+                .filter(each -> each.route.match().takesHost(request.hostName()))
                 .toList();
         Handler answer = new Recovery(asked -> answer(asked, routes));
         return routes.stream()

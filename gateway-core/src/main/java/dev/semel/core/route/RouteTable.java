@@ -22,14 +22,6 @@ final class RouteTable<T> {
     private final Node<T> anyHost = new Node<>();
     private int size;
 
-    static boolean matchesHost(RoutePolicy.Match match, Request request) {
-        String host = match.host();
-        return host == null
-                || (host.startsWith("*.")
-                        ? request.hostName().endsWith(host.substring(1))
-                        : request.hostName().equals(host));
-    }
-
     void add(RoutePolicy.Match match, T value) {
         String host = match.host();
         Node<T> node =
@@ -58,10 +50,7 @@ final class RouteTable<T> {
                 if (first != null && entry.order > first.order) {
                     break;
                 }
-                RoutePolicy.Match match = entry.match;
-                if ((match.methods().isEmpty() || match.methods().contains(method))
-                        && match.path().matches(path)
-                        && matchesHost(match, request)) {
+                if (entry.match.takes(method, request.hostName(), path)) {
                     first = entry;
                 }
             }

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,6 +100,10 @@ public final class Hasher {
 
     public byte[] digest() {
         return digestFrom(0);
+    }
+
+    String hexDigest() {
+        return HexFormat.of().formatHex(digest());
     }
 
     byte[] digestFrom(int start) {

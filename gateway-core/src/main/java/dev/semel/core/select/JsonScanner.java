@@ -247,8 +247,7 @@ final class JsonScanner {
             }
         }
         // Too long to decode, or half a surrogate pair. No UTF-8 text starts with 0xFF, so none can be taken for it.
-        return Bytes.ofOctets(
-                '\u00FF' + HexFormat.of().formatHex(new Hasher().add(written).digest()));
+        return Bytes.ofOctets('\u00FF' + new Hasher().add(written).hexDigest());
     }
 
     private int tokenStart() {

@@ -1,5 +1,6 @@
 package dev.semel.core.select;
 
+import dev.semel.core.http.Request;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -15,13 +16,13 @@ public record NormalPath(List<String> segments) {
     private static final Pattern PARAMETERS = Pattern.compile(";[^/]*+");
     /** The path of an origin-form target, which may carry a query. */
     public static NormalPath of(String target) {
-        int end = pathEnd(target);
+        String path = Request.pathOf(target);
         List<String> segments = new ArrayList<>(4);
         int start = 0;
-        while (start < end) {
-            int slash = target.indexOf('/', start);
-            int stop = slash < 0 || slash > end ? end : slash;
-            String segment = Percent.decode(target.substring(start, stop));
+        while (start < path.length()) {
+            int slash = path.indexOf('/', start);
+            int stop = slash < 0 ? path.length() : slash;
+            String segment = Percent.decode(path.substring(start, stop));
             if (segment.equals("..")) {
                 if (!segments.isEmpty()) {
                     segments.remove(segments.size() - 1);
@@ -39,15 +40,7 @@ public record NormalPath(List<String> segments) {
         return of(
                 target.indexOf(';') < 0
                         ? target
-                        : PARAMETERS
-                                .matcher(target.substring(0, pathEnd(target)))
-                                .replaceAll(""));
-    }
-
-    /** Where the path of a target ends: at its query, if it has one. */
-    public static int pathEnd(String target) {
-        int query = target.indexOf('?');
-        return query < 0 ? target.length() : query;
+                        : PARAMETERS.matcher(Request.pathOf(target)).replaceAll(""));
     }
 
     /** One spelling for all the targets that have this path. */

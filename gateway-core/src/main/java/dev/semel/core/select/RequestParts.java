@@ -117,7 +117,7 @@ public final class RequestParts {
     }
 
     private Bytes query() {
-        int pathEnd = NormalPath.pathEnd(request.target());
+        int pathEnd = request.rawPath().length();
         return pathEnd == request.target().length()
                 ? Bytes.EMPTY
                 : Bytes.ofOctets(request.target().substring(pathEnd + 1));

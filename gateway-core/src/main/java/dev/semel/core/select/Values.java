@@ -1,7 +1,6 @@
 package dev.semel.core.select;
 
 import dev.semel.core.http.Bytes;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** How a selected part becomes one octet string of bounded size, without two different parts becoming the same one. */
@@ -14,7 +13,7 @@ final class Values {
         return bytes.length() <= MAX_BYTES
                 ? bytes.octets()
                 : bytes.slice(0, MAX_BYTES / 2).octets()
-                        + HexFormat.of().formatHex(new Hasher().add(bytes).digest());
+                        + new Hasher().add(bytes).hexDigest();
     }
 
     /** Backends disagree on which of several values counts, so all of them do. */
@@ -24,8 +23,6 @@ final class Values {
         }
         String joined = earlier + '\0' + later;
         // A short stand-in keeps a million repeats from costing a million long copies.
-        return joined.length() <= 512
-                ? joined
-                : '\0' + HexFormat.of().formatHex(new Hasher().add(joined).digest());
+        return joined.length() <= 512 ? joined : '\0' + new Hasher().add(joined).hexDigest();
     }
 }

@@ -14,7 +14,6 @@ import java.security.MessageDigest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -178,8 +177,7 @@ final class XmlScanner {
 
     private String bodyHash() {
         if (bodyHash == null) {
-            bodyHash =
-                    '\u00FF' + HexFormat.of().formatHex(new Hasher().add(body).digest());
+            bodyHash = '\u00FF' + new Hasher().add(body).hexDigest();
         }
         return bodyHash;
     }

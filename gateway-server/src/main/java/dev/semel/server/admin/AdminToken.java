@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.semel.core.http.Headers;
 import dev.semel.server.config.Config;
+import dev.semel.server.storage.PrivateFiles;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,13 +15,9 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +25,7 @@ import org.slf4j.LoggerFactory;
 /** The bearer token of the admin API. */
 public final class AdminToken {
     private static final Logger LOG = LoggerFactory.getLogger(AdminToken.class);
-    private static final String SCHEME = "Bearer ";
+
     private static final int RANDOM_BYTES = 32;
     private static final int MAX_FILE_BYTES = 4096;
 
@@ -70,11 +68,9 @@ public final class AdminToken {
                     "no_token",
                     "This gateway could not keep an admin token, and its log says why. Restart it with SEMEL_ADMIN_TOKEN set.");
         }
-        String shown = authorization != null && authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())
-                ? authorization.substring(SCHEME.length()).strip()
-                : "";
+        String shown = authorization == null ? null : Headers.bearerToken(authorization);
         // Its time depends only on the length of its first argument.
-        if (!MessageDigest.isEqual(shown.getBytes(ISO_8859_1), token.getBytes(ISO_8859_1))) {
+        if (shown == null || !MessageDigest.isEqual(shown.getBytes(ISO_8859_1), token.getBytes(ISO_8859_1))) {
             throw new Rejection(
                     HttpResponseStatus.UNAUTHORIZED,
                     "unauthorized",
@@ -88,19 +84,12 @@ public final class AdminToken {
         if (!mounted.isEmpty()) {
             return mounted;
         }
-        boolean posix = file.getFileSystem().supportedFileAttributeViews().contains("posix");
-        Path folder = requireNonNull(file.getParent());
-        if (!Files.isDirectory(folder)) {
-            Files.createDirectories(folder, mode(posix, "rwx------"));
-        }
-        var options = Set.of(StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
-        try (FileChannel channel = FileChannel.open(file, options, mode(posix, "rw-------"));
+        PrivateFiles.createFolder(requireNonNull(file.getParent()));
+        try (FileChannel channel = PrivateFiles.open(file);
                 FileLock ignored = channel.lock()) {
             String token = read(Channels.newInputStream(channel), file);
             if (token.isEmpty()) {
-                if (posix) { // Somebody else may have made the empty file.
-                    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
-                }
+                PrivateFiles.restrict(file);
                 byte[] random = new byte[RANDOM_BYTES];
                 new SecureRandom().nextBytes(random);
                 token = HexFormat.of().formatHex(random);
@@ -117,11 +106,5 @@ public final class AdminToken {
             throw new IOException(file + " must hold only the token: one line of printable ASCII without spaces");
         }
         return token;
-    }
-
-    private static FileAttribute<?>[] mode(boolean posix, String mode) {
-        return posix
-                ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(mode))}
-                : new FileAttribute<?>[0];
     }
 }

@@ -1,6 +1,6 @@
 package dev.semel.server.admin;
 
-import static dev.semel.server.admin.Order.require;
+import static dev.semel.server.admin.Rejection.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.semel.core.http.Bytes;

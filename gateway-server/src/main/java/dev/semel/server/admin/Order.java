@@ -1,5 +1,6 @@
 package dev.semel.server.admin;
 
+import static dev.semel.server.admin.Rejection.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -141,12 +142,6 @@ record Order(
                     : OptionalLong.of(OffsetDateTime.parse(text).toInstant().toEpochMilli());
         } catch (DateTimeException | ArithmeticException malformed) {
             throw Rejection.badRequest("before must be a time with its zone, such as 2030-01-31T03:00:00Z.");
-        }
-    }
-
-    static void require(boolean condition, String detail) {
-        if (!condition) {
-            throw Rejection.badRequest(detail);
         }
     }
 }

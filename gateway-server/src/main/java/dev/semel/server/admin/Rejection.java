@@ -1,6 +1,9 @@
 package dev.semel.server.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.semel.core.http.Outcome;
+import dev.semel.core.http.Problem;
 import dev.semel.core.http.Response;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.Iterator;
@@ -21,6 +24,12 @@ final class Rejection extends RuntimeException {
         return new Rejection(HttpResponseStatus.BAD_REQUEST, "bad_request", detail);
     }
 
+    static void require(boolean condition, String detail) {
+        if (!condition) {
+            throw badRequest(detail);
+        }
+    }
+
     /** A misspelt filter that was ignored would select more keys than were meant. */
     static void unlessKnown(Iterator<String> given, List<String> known) {
         given.forEachRemaining(name -> {
@@ -31,11 +40,6 @@ final class Rejection extends RuntimeException {
     }
 
     Response response() {
-        return Response.json(status, "application/problem+json", Outcome.SERVED, json -> {
-            json.writeStringField("title", status.reasonPhrase());
-            json.writeNumberField("status", status.code());
-            json.writeStringField("code", code);
-            json.writeStringField("detail", getMessage());
-        });
+        return Problem.details(status, Outcome.SERVED, code, requireNonNull(getMessage()), json -> {});
     }
 }

@@ -96,7 +96,7 @@ final class Settlement {
                                         ? Entries.subject(known).key()
                                         : only);
                         if (records != null && records.add(entry)) {
-                            Order.require(
+                            Rejection.require(
                                     ++found[0] <= Order.MAX_NAMED,
                                     "These keys have more than " + Order.MAX_NAMED
                                             + " records. Name fewer, or add a filter.");

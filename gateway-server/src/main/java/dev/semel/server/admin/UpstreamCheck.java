@@ -2,14 +2,10 @@ package dev.semel.server.admin;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.semel.core.http.Client;
-import dev.semel.core.http.Loop;
-import dev.semel.core.http.MemoryBudget;
-import dev.semel.core.http.Outcome;
-import dev.semel.core.http.Refusal;
-import dev.semel.core.http.Request;
-import dev.semel.core.http.WholeBody;
+import dev.semel.core.http.Failures;
+import dev.semel.core.http.Response;
 import dev.semel.core.policy.UpstreamPolicy;
+import dev.semel.core.upstream.HealthCall;
 import dev.semel.core.upstream.Reply;
 import dev.semel.core.upstream.Transport;
 import dev.semel.server.client.Dialer;
@@ -29,9 +25,6 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
-import io.netty.handler.codec.http.DefaultHttpHeaders;
-import io.netty.handler.codec.http.HttpHeaders;
-import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.NetUtil;
@@ -48,7 +41,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Whether one target can be reached: its name, TCP and TLS. It sends no request but a configured health check. */
@@ -130,7 +122,7 @@ public final class UpstreamCheck {
                 add(Level.OK, "it takes connections at " + NetUtil.toAddressString(address) + ".");
                 return connecting.channel();
             }
-            failures.add(NetUtil.toAddressString(address) + " (" + why(connecting.cause()) + ")");
+            failures.add(NetUtil.toAddressString(address) + " (" + Failures.rootMessage(connecting.cause()) + ")");
         }
         throw new IOException("no TCP connection to " + String.join(", ", failures));
     }
@@ -148,7 +140,7 @@ public final class UpstreamCheck {
         channel.pipeline().addFirst(handler);
         Future<Channel> shaken = handler.handshakeFuture().awaitUninterruptibly();
         if (!shaken.isSuccess()) {
-            throw new IOException("TLS fails: " + why(shaken.cause()));
+            throw new IOException("TLS fails: " + Failures.rootMessage(shaken.cause()));
         }
         var certificate = (X509Certificate) handler.engine().getSession().getPeerCertificates()[0];
         Instant expiry = certificate.getNotAfter().toInstant();
@@ -161,48 +153,22 @@ public final class UpstreamCheck {
         Resolver resolver = new Resolver(loop.eventLoop());
         Transport transport =
                 new PooledTransport(loop, settings, new Dialer(loop, resolver, settings, tls, connections), maxHeaders);
-        HttpHeaders headers =
-                new DefaultHttpHeaders().set("Host", target.authority()).set("User-Agent", "semel-doctor");
-        Request request = new Request(
-                HttpMethod.GET, check.path(), headers, WholeBody.EMPTY, Client.NONE, loop, new MemoryBudget(0).open());
-        Listening listening = new Listening(new CompletableFuture<>());
-        loop.execute(() -> {
-            long timeoutNanos = check.timeout().toNanos();
-            var outbound = new Transport.Outbound(request, WholeBody.EMPTY, loop.nanoTime() + timeoutNanos, true);
-            Transport.Call call = transport.send(target, outbound, listening);
-            Loop.Timer timer = loop.schedule(timeoutNanos, () -> call.abort(new Refusal(Outcome.UPSTREAM_TIMEOUT)));
-            listening.reply.thenRun(timer::cancel);
-        });
-        Reply reply = listening.reply.join();
+        Reply reply = CompletableFuture.supplyAsync(() -> HealthCall.send(check, target, transport, loop), loop)
+                .join()
+                .join();
         loop.execute(resolver::close);
-        int status = reply.response().code();
-        boolean answered = reply instanceof Reply.Answered;
+        Response response = reply.response();
         add(
-                answered && status / 100 == 2 ? Level.OK : Level.FAIL,
+                HealthCall.passed(reply) ? Level.OK : Level.FAIL,
                 "GET " + check.path() + " gets "
-                        + (answered
-                                ? status
-                                : "no answer (" + reply.response().outcome().code() + ")") + ".");
-    }
-
-    private record Listening(CompletableFuture<Reply> reply) implements Transport.Listener {
-        @Override
-        public void replied(Reply given) {
-            given.response().body().discard();
-            reply.complete(given);
-        }
-
-        @Override
-        public void over() {}
+                        + (reply instanceof Reply.Answered
+                                ? response.code()
+                                : "no answer (" + response.outcome().code() + ")")
+                        + ".");
     }
 
     private int timeoutMillis() {
         return (int) Math.min(settings.connectTimeout().toMillis() + 1, Integer.MAX_VALUE);
-    }
-
-    private static String why(Throwable failure) {
-        Throwable root = ExceptionUtils.getRootCause(failure);
-        return requireNonNullElse(root.getMessage(), root.toString());
     }
 
     private void add(Level level, String text) {

@@ -25,7 +25,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The upstreams of one configuration. Each takes over what it can from the configuration before: pools, breakers and budgets. */
@@ -45,8 +44,10 @@ final class Upstreams {
         for (Map.Entry<String, Config.Upstream> entry : config.upstreams().entrySet()) {
             Config.Upstream settings = entry.getValue();
             Running old = previous == null ? null : previous.predecessor(entry.getKey(), config);
-            Wiring wiring =
-                    new Wiring(settings, config.limits().maxHeaders(), FileWatch.digests(files(settings.tls())));
+            Wiring wiring = new Wiring(
+                    settings,
+                    config.limits().maxHeaders(),
+                    FileWatch.digests(settings.tls().files()));
             byName.put(
                     entry.getKey(),
                     new Running(
@@ -113,11 +114,5 @@ final class Upstreams {
             transports.put(lane, new PooledTransport(lane.loop(), settings, dialer, wiring.maxHeaders));
         }
         return transports;
-    }
-
-    private static List<Path> files(Config.ClientTls tls) {
-        Stream<Path> identity =
-                Stream.ofNullable(tls.identity()).flatMap(files -> Stream.of(files.certificate(), files.key()));
-        return Stream.concat(Stream.ofNullable(tls.ca()), identity).toList();
     }
 }

@@ -1,7 +1,6 @@
 package dev.semel.server.client;
 
-import static java.util.Objects.requireNonNullElse;
-
+import dev.semel.core.http.Failures;
 import dev.semel.core.http.Loop;
 import dev.semel.core.policy.UpstreamPolicy;
 import dev.semel.server.wire.Sockets;
@@ -54,8 +53,7 @@ final class Pool {
     /** Logs why connecting fails, once for each spell of failures. */
     void noteDial(@Nullable Throwable failure) {
         if (failure != null && reachable) {
-            Throwable root = rootOf(failure);
-            LOG.warn("Cannot connect to {}: {}", target, requireNonNullElse(root.getMessage(), root.toString()));
+            LOG.warn("Cannot connect to {}: {}", target, Failures.rootMessage(failure));
         }
         reachable = failure == null;
     }
@@ -65,18 +63,12 @@ final class Pool {
         long now = loop.nanoTime();
         if (now - quietUntilNanos >= 0) {
             quietUntilNanos = now + QUIET_NANOS;
-            Throwable root = rootOf(failure);
+            Throwable root = Failures.root(failure);
             String reason = root instanceof TooLongFrameException
                     ? "its answer's head is over maxHeaders"
-                    : root instanceof IOException
-                            ? requireNonNullElse(root.getMessage(), root.toString())
-                            : "its answer is not valid HTTP/1.1";
+                    : root instanceof IOException ? Failures.rootMessage(root) : "its answer is not valid HTTP/1.1";
             LOG.warn("A call to {} failed: {}", target, reason);
         }
-    }
-
-    private static Throwable rootOf(Throwable failure) {
-        return failure.getCause() == null ? failure : rootOf(failure.getCause());
     }
 
     private void sweepLater() {

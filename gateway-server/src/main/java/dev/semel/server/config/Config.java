@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that a gateway is told, checked and with every default filled in. Paths are absolute. */
@@ -40,16 +41,30 @@ public record Config(
      * @param clientCa if set, clients must show a certificate that it signed
      */
     public record ServerTls(
-            List<Identity> identities, @Nullable Path clientCa) {}
+            List<Identity> identities, @Nullable Path clientCa) {
+        List<Path> files() {
+            return Stream.concat(identities.stream().flatMap(Identity::files), Stream.ofNullable(clientCa))
+                    .toList();
+        }
+    }
 
     /** A PEM certificate chain and its PEM key. */
-    public record Identity(Path certificate, Path key) {}
+    public record Identity(Path certificate, Path key) {
+        Stream<Path> files() {
+            return Stream.of(certificate, key);
+        }
+    }
 
     /** TLS towards a backend or Redis; a null {@code ca} means the JVM's roots. */
     public record ClientTls(
             @Nullable Path ca,
             @Nullable Identity identity,
-            @Nullable String serverName) {}
+            @Nullable String serverName) {
+        public List<Path> files() {
+            return Stream.concat(Stream.ofNullable(identity).flatMap(Identity::files), Stream.ofNullable(ca))
+                    .toList();
+        }
+    }
 
     /** The admin port. Without a {@code token}, one is generated into {@code tokenFile}. */
     public record Admin(Bind listen, @Nullable String token, Path tokenFile) {

@@ -1,12 +1,9 @@
 package dev.semel.server.config;
 
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the files that a configuration depends on. */
 public final class ConfigFiles {
@@ -18,26 +15,15 @@ public final class ConfigFiles {
         for (Config.Listener listener : config.listeners()) {
             Config.ServerTls tls = listener.tls();
             if (tls != null) {
-                add(files, tls.identities().stream(), tls.clientCa());
+                files.addAll(tls.files());
             }
         }
-        config.upstreams().values().forEach(upstream -> add(files, upstream.tls()));
-        if (config.store().location() instanceof StoreConfig.Redis redis) {
-            add(files, redis.tls());
+        config.upstreams()
+                .values()
+                .forEach(upstream -> files.addAll(upstream.tls().files()));
+        if (config.store().location() instanceof StoreConfig.Redis redis && redis.tls() != null) {
+            files.addAll(redis.tls().files());
         }
         return List.copyOf(files);
-    }
-
-    private static void add(Set<Path> files, Config.@Nullable ClientTls tls) {
-        if (tls != null) {
-            add(files, Stream.ofNullable(tls.identity()), tls.ca());
-        }
-    }
-
-    private static void add(Set<Path> files, Stream<Config.Identity> identities, @Nullable Path ca) {
-        identities.forEach(identity -> Collections.addAll(files, identity.certificate(), identity.key()));
-        if (ca != null) {
-            files.add(ca);
-        }
     }
 }

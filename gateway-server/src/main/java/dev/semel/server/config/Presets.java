@@ -30,7 +30,10 @@ final class Presets {
     static Setting apply(Setting own) {
         Setting choice = new Setting(own.name() + ".preset", own.tree().get("preset"), own.problems());
         return choice.read(Scalars.oneOf(NAMES.toArray(String[]::new)))
-                .map(name -> new Setting(own.name(), merge(own.tree(), load(name, choice)), own.problems()))
+                .map(name -> new Setting(
+                        own.name(),
+                        merge(merge(own.tree(), load(name, choice)), load("common", choice)),
+                        own.problems()))
                 .orElse(own);
     }
 

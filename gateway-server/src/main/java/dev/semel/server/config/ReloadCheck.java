@@ -54,7 +54,7 @@ public final class ReloadCheck {
             return Optional.empty();
         }
         List<RoutePolicy> all = Stream.concat(running.stream(), next.stream()).toList();
-        return RouteOverlap.common(before.match(), after.match(), RouteOverlap.guardedMethods(was), all)
+        return RouteOverlap.common(before.match(), after.match(), was.guardedMethods(), all)
                 .filter(sample -> sample.routeIn(running).equals(Optional.of(before))
                         && sample.routeIn(next).equals(Optional.of(after)))
                 .findFirst()

@@ -1,21 +1,18 @@
 package dev.semel.server.config;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.semel.core.policy.Idempotency;
 import dev.semel.core.policy.RoutePolicy;
 import dev.semel.core.policy.RoutePolicy.Match;
 import dev.semel.core.select.NormalPath;
 import dev.semel.core.select.PathPattern;
+import dev.semel.core.select.Percent;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reasons about which requests meet which routes, by trying samples.
@@ -28,9 +25,7 @@ final class RouteOverlap {
 
     record Sample(String method, String host, NormalPath path) {
         boolean meets(Match match) {
-            return (match.methods().isEmpty() || match.methods().contains(method))
-                    && hostMatches(match.host(), host)
-                    && match.path().matches(path);
+            return match.takes(method, host, path);
         }
 
         Optional<RoutePolicy> routeIn(List<RoutePolicy> routes) {
@@ -46,12 +41,6 @@ final class RouteOverlap {
 
     private RouteOverlap() {}
 
-    static List<String> guardedMethods(Idempotency idempotency) {
-        return idempotency.key() instanceof Idempotency.Key.Fingerprint
-                ? List.of("POST")
-                : List.of("POST", "PUT", "PATCH", "DELETE");
-    }
-
     static boolean isShadowed(Match match, List<RoutePolicy> earlier) {
         Collection<String> methods = match.methods().isEmpty() ? List.of(UNNAMED) : match.methods();
         return common(match, match, methods, earlier)
@@ -66,7 +55,7 @@ final class RouteOverlap {
         List<String> shared = IntStream.range(0, shortest)
                 .mapToObj(i -> at(first, i).equals(UNNAMED) ? at(second, i) : at(first, i))
                 .toList();
-        String host = hostMatches(other.host(), requireNonNullElse(one.host(), UNNAMED)) ? one.host() : other.host();
+        String host = other.takesHost(requireNonNullElse(one.host(), UNNAMED)) ? one.host() : other.host();
         Function<Integer, NormalPath> pathOfLength = length -> new NormalPath(
                 IntStream.range(0, length).mapToObj(i -> at(shared, i)).toList());
         NormalPath longer = pathOfLength.apply(shortest + 1);
@@ -87,14 +76,8 @@ final class RouteOverlap {
                 .orElse(0);
     }
 
-    private static boolean hostMatches(@Nullable String pattern, String host) {
-        return pattern == null
-                || pattern.equals(host)
-                || (pattern.startsWith("*.") && host.endsWith(pattern.substring(1)));
-    }
-
     private static List<String> segments(PathPattern pattern) {
-        return NormalPath.of(new String(pattern.toString().getBytes(UTF_8), ISO_8859_1)).segments().stream()
+        return NormalPath.of(Percent.octets(pattern.toString())).segments().stream()
                 .filter(segment -> !segment.equals("**"))
                 .map(segment -> segment.startsWith("{") ? UNNAMED : segment)
                 .toList();

@@ -98,7 +98,7 @@ final class RouteReader {
     }
 
     private static void checkGuard(Idempotency idempotency, Set<String> methods, Timeouts timeouts, Setting guard) {
-        List<String> guarded = RouteOverlap.guardedMethods(idempotency);
+        List<String> guarded = idempotency.guardedMethods();
         if (guard.isMap() && !methods.isEmpty() && Collections.disjoint(methods, guarded)) {
             guard.warn("it guards only " + String.join(", ", guarded) + ", which the route does not match");
         }

@@ -1,5 +1,6 @@
 package dev.semel.server.sqlite;
 
+import dev.semel.core.http.Failures;
 import dev.semel.core.store.StoreException;
 import dev.semel.server.storage.Backlog;
 import dev.semel.server.storage.Call;
@@ -11,7 +12,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -75,8 +75,7 @@ final class SqliteStore extends CallStore {
                             if (failure == null) {
                                 page.complete(found);
                             } else {
-                                page.completeExceptionally(
-                                        failure instanceof CompletionException ? failure.getCause() : failure);
+                                page.completeExceptionally(Failures.cause(failure));
                             }
                         },
                         loop);

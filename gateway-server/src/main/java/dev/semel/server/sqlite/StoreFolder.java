@@ -1,12 +1,10 @@
 package dev.semel.server.sqlite;
 
+import dev.semel.server.storage.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -24,24 +22,22 @@ final class StoreFolder implements AutoCloseable {
     }
 
     static StoreFolder lock(Path folder) throws IOException {
-        if (!Files.isDirectory(folder)) {
-            if (Files.exists(folder)) {
-                throw new IOException("it is a file, not a folder");
-            }
-            Files.createDirectories(folder, permissions(folder, "rwx------"));
+        if (Files.exists(folder) && !Files.isDirectory(folder)) {
+            throw new IOException("it is a file, not a folder");
         }
+        PrivateFiles.createFolder(folder);
         Path path = folder.toRealPath();
         if (!HELD.add(path)) {
             throw inUse();
         }
         try {
-            var channel = openPrivate(path.resolve("semel.lock"));
+            var channel = PrivateFiles.open(path.resolve("semel.lock"));
             try {
                 if (channel.tryLock() == null) {
                     throw inUse();
                 }
                 var held = new StoreFolder(path, channel);
-                openPrivate(held.database()).close(); // SQLite gives its other files the mode of this one.
+                PrivateFiles.open(held.database()).close(); // SQLite gives its other files the mode of this one.
                 return held;
             } catch (IOException e) {
                 channel.close();
@@ -69,16 +65,5 @@ final class StoreFolder implements AutoCloseable {
 
     private static IOException inUse() {
         return new IOException("it is in use by another Semel process; stop that one, or let both share a Redis");
-    }
-
-    private static FileChannel openPrivate(Path file) throws IOException {
-        return FileChannel.open(
-                file, Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE), permissions(file, "rw-------"));
-    }
-
-    private static FileAttribute<?>[] permissions(Path path, String mode) {
-        return path.getFileSystem().supportedFileAttributeViews().contains("posix")
-                ? new FileAttribute<?>[] {PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(mode))}
-                : new FileAttribute<?>[0];
     }
 }

@@ -125,8 +125,7 @@ class TwoGatewaysTest extends Scenario {
                 "<o/>",
                 "<o><id>",
                 "<o><id/></o>",
-                "[".repeat(100_000),
-                "<o>".repeat(30_000),
+                "[".repeat(10_000),
                 "\0\u00ff\u00fe",
                 "<!DOCTYPE o [<!ENTITY e 'same'>]><o><id>&e;</id></o>")) {
             bodies.addAll(Collections.nCopies(2, keyless.getBytes(ISO_8859_1)));
@@ -161,6 +160,12 @@ class TwoGatewaysTest extends Scenario {
                 assertThat(answer.summary())
                         .as("%.60s", new String(body, ISO_8859_1))
                         .isEqualTo("201");
+            }
+        }
+        for (String pastLimit : List.of("[".repeat(100_000), "<o>".repeat(30_000))) {
+            try (Wire wire = left.connect()) {
+                wire.sendMessage("POST /orders HTTP/1.1\r\nHost: shop.test", pastLimit.getBytes(UTF_8));
+                assertThat(wire.readAnswer().summary()).isEqualTo("413 request_too_large");
             }
         }
         assertThat(backend.calls()).extracting(call -> call.request().body()).containsExactlyElementsOf(bodies);

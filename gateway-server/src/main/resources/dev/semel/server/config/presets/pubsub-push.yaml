@@ -1,13 +1,8 @@
 # Pub/Sub waits 10 seconds and keeps a message for seven days, unless the subscription says otherwise.
 # A message id is unique only within its topic, and each subscription gets its own copy.
 key: [json:/subscription, json:/message/messageId]
-caller: none
-fingerprint: false
 wait: 5s
 retryWindow: 7d
 ttl: 8d
-retryReleased: false
 responses:
   - { when: { status: [200, 201, 202, 204] }, then: store }
-  - { when: { status: [502, 504] }, then: unknown }
-  - { when: {}, then: release }
