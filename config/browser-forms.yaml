@@ -4,11 +4,11 @@
 #   bin/semel run --config config/browser-forms.yaml
 
 listen:
-  - address: ${LISTEN:-127.0.0.1:8080}
+  - address: 127.0.0.1:8080
     # tls: { certificate: shop.crt, key: shop.key }
 
 store:
-  url: ${STORE:-../semel-data}    # a folder, relative to this file, or a Redis URL for several gateways
+  url: ../semel-data    # a folder, relative to this file, or a Redis URL for several gateways
   namespace: shop
 
 upstreams:

@@ -3,10 +3,9 @@
 # A payments API behind several gateways that share one Redis.
 #   bin/semel run --config config/payments-api.yaml
 
-listen: ${LISTEN:-127.0.0.1:8080}
+listen: 127.0.0.1:8080
 admin:
-  listen: 127.0.0.1:9901
-  token: ${SEMEL_ADMIN_TOKEN:-}   # when empty, Semel generates one into a private file
+  listen: 127.0.0.1:9901          # set SEMEL_ADMIN_TOKEN, or Semel generates a token into a private file
 
 store:
   url: ${REDIS_URL:-redis://127.0.0.1:6379}
@@ -32,7 +31,7 @@ upstreams:
       budget: { ratio: 0.2, minPerSecond: 10, window: 10s }
     breaker: { failureRate: 0.5, window: 20, openFor: 5s }
 
-# Callers are told apart by a claim of their token, so a retry with a refreshed token still gets its replay.
+# Routes that use this tell callers apart by a claim of their token, so a retry with a refreshed token gets its replay.
 x-merchant: &merchant
   caller:
     jwt:

@@ -6,7 +6,6 @@
 listen: 0.0.0.0:8080              # the Service points here, and not at the app
 admin:
   listen: 0.0.0.0:9901            # for probes and Prometheus; the keys API needs the token
-  token: ${SEMEL_ADMIN_TOKEN:-}
 
 store:
   url: ${REDIS_URL:-redis://redis:6379}
@@ -19,7 +18,7 @@ trustedProxies: [10.0.0.0/8]      # the ingress controller's range
 # Together these must fit in terminationGracePeriodSeconds, and the app must outlive both.
 shutdown:
   delay: 5s
-  timeout: 20s
+  timeout: 25s
 
 maxConnections: 5000
 maxBufferedBytes: 64MiB
@@ -27,7 +26,7 @@ maxBufferedBytes: 64MiB
 upstreams:
   app:
     targets: ["http://127.0.0.1:${APP_PORT:-9000}"]
-    timeout: 15s
+    timeout: 20s
     freshConnections: true        # cheap on loopback, and no idle close can race a POST
 
 routes:

@@ -4,10 +4,10 @@
 # The backend must still verify each sender's signature.
 #   bin/semel run --config config/webhooks.yaml
 
-listen: ${LISTEN:-127.0.0.1:8080}
+listen: 127.0.0.1:8080
 
 store:
-  url: ${STORE:-../semel-data}    # a folder, relative to this file, or a Redis URL for several gateways
+  url: ../semel-data    # a folder, relative to this file, or a Redis URL for several gateways
   namespace: webhooks
 
 upstreams:
