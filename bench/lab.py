@@ -36,12 +36,12 @@ def free_port() -> int:
         return holder.getsockname()[1]
 
 
-def wait_until(condition, what: str) -> None:
-    deadline = time.monotonic() + 60
+def wait_until(condition, what: str, seconds: int = 60, pause: float = 0.005) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             sys.exit(f"Gave up waiting until {what}")
-        time.sleep(0.005)
+        time.sleep(pause)
 
 
 class Daemon:
@@ -93,6 +93,7 @@ class Gateway:
     primaries: list[Redis] = field(default_factory=list)
     scheme: str = "http"
     needs_warmup: bool = False
+    config: Path | None = None
 
     @property
     def url(self) -> str:
@@ -162,7 +163,7 @@ class Lab:
             "upstreams": {"shop": {"targets": [f"http://127.0.0.1:{self.backend}"]}},
             "routes": [{"upstream": "shop", **route} for route in routes]}))
         daemon = self._start([SEMEL, "run", "--config", config], GATEWAY_CPU, port)
-        return Gateway("Semel", daemon, primaries, "https" if tls else "http", needs_warmup=True)
+        return Gateway("Semel", daemon, primaries, "https" if tls else "http", needs_warmup=True, config=config)
 
     def nginx_lua(self, tls=False, http2=False) -> Gateway:
         redis, port = self.redis(), free_port()

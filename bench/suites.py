@@ -5,13 +5,14 @@ import asyncio
 import base64
 import json
 import statistics
+import subprocess
 import sys
 import threading
 import time
 import uuid
 from dataclasses import replace
 
-from lab import Gateway, Lab
+from lab import SEMEL, Gateway, Lab, wait_until
 from load import KEY, Cost, Workload, backend_runs, compare, measure, send
 
 COSTS = ("Requests/s", "Gateway µs", "Redis µs", "p99 ms", "Bytes/record", "Resident MiB")
@@ -87,14 +88,23 @@ def embedded(lab: Lab) -> None:
     """The embedded store"""
     heading("Store", *COSTS)
     workload = Workload.usual(lab, "new", "small")
-    for name, start in (
-        ("Redis, appendfsync always", lambda: lab.semel(primaries=[lab.redis("--appendonly", "yes", "--appendfsync", "always")])),
-        ("embedded, empty", lambda: lab.semel(folder=lab.folder / "empty")),
-        ("embedded, 5 million keys, sweeping", lambda: _full_store(lab, workload)),
-    ):
-        if lab.wants(name):
-            row(name, *figures(compare(lab, workload, start())[0]))
-            lab.clear()
+    full = _full_store(lab, workload)
+    stores = {"Redis, appendfsync always": lab.semel(primaries=[lab.redis("--appendonly", "yes", "--appendfsync", "always")]),
+              "embedded, empty": lab.semel(folder=lab.folder / "empty"), "embedded, 5 million keys, sweeping": full}
+    for name, cost in zip(stores, compare(lab, workload, *stores.values())):
+        row(name, *figures(cost))
+    print()
+    _time_commands(lab, {"embedded, 5 million keys": full})
+
+
+def admin(lab: Lab) -> None:
+    """Admin commands, in seconds"""
+    gateways = {"Redis, 200,000 keys": lab.semel(), "embedded, 200,000 keys": lab.semel(folder=lab.folder / "data")}
+    for gateway in gateways.values():
+        count = 0
+        while count < 200_000:
+            count += measure(lab, Workload.usual(lab, "new", "small"), gateway, 1, flush=False).per_second
+    _time_commands(lab, gateways)
 
 
 def bodies(lab: Lab) -> None:
@@ -199,7 +209,25 @@ def _full_store(lab: Lab, workload: Workload) -> Gateway:
         count += int(10 * measure(lab, workload, filler, 10, 512).per_second)
         tally.write_text(str(count))
     lab.clear()
-    return lab.semel([{"settleTimeout": "2s", "idempotency": {"ttl": "2s"}}], folder=folder)
+    semel = lab.semel([{"settleTimeout": "2s", "idempotency": {"ttl": "2s"}}], folder=folder)
+    admin_port = int(json.loads(semel.config.read_text())["admin"]["listen"].split(":")[1])
+    wait_until(lambda: b"semel_unknown_keys NaN" not in send(admin_port, "GET", "/metrics")[1], "the first count has ended", 900, 2)
+    return semel
+
+
+def _time_commands(lab: Lab, gateways: dict[str, Gateway]) -> None:
+    commands = ("keys show absent", "keys list --state unknown", "keys list --limit 100", "doctor")
+    heading("Store", *(f"`{command}`" for command in commands))
+
+    def seconds(command: str, gateway: Gateway) -> float:
+        began = time.monotonic()
+        done = subprocess.run([SEMEL, *command.split(), "--config", gateway.config], capture_output=True, text=True)
+        if done.returncode and "No record matches" not in done.stderr:
+            sys.exit(f"semel {command} failed:\n{done.stdout}{done.stderr}")
+        return time.monotonic() - began
+
+    for name, gateway in gateways.items():
+        row(name, *(f"{statistics.median(seconds(command, gateway) for _ in range(lab.options.rounds)):.1f}" for command in commands))
 
 
 def _signed_token(lab: Lab) -> tuple[dict, dict]:
@@ -216,4 +244,4 @@ def _signed_token(lab: Lab) -> tuple[dict, dict]:
     return {"jwks": (lab.folder / "jwks.json").as_uri(), "issuer": claims["iss"], "audience": "shop", "claim": "sub"}, {"Authorization": f"Bearer {token}"}
 
 
-ALL = {suite.__name__: suite for suite in (peers, edge, features, embedded, bodies, waiters, latency, start)}
+ALL = {suite.__name__: suite for suite in (peers, edge, features, embedded, admin, bodies, waiters, latency, start)}
