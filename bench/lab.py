@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -125,7 +126,7 @@ class Lab:
             self.daemons.pop().stop()
 
     def wants(self, row: str) -> bool:
-        return any(word in row for word in self.options.only.split(","))
+        return bool(re.search(self.options.only, row))
 
     def openssl(self, arguments: str, data: bytes = b"") -> bytes:
         return subprocess.run(["openssl", *arguments.split()], cwd=self.folder, input=data, capture_output=True, check=True).stdout
