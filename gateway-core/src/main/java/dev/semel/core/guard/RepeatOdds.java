@@ -5,8 +5,8 @@ package dev.semel.core.guard;
  * a repeat the parsing of its body and two writes, which is what matters in a storm of retries. Both are always correct.
  */
 final class RepeatOdds {
-    /** Parsing more than this costs more than a look that finds nothing. */
-    private static final int ALWAYS_LOOK_BYTES = 2048;
+    /** A look costs about as much as parsing this many bytes, and so does a claim that is not needed. */
+    private static final int LOOK_BYTES = 1024;
 
     /** One bit for each of the last 32 requests, set for a repeat. */
     private int recent;
@@ -16,6 +16,7 @@ final class RepeatOdds {
     }
 
     boolean favourLookingFirst(long bodyBytes) {
-        return bodyBytes > ALWAYS_LOOK_BYTES || Integer.bitCount(recent) > Integer.SIZE / 2;
+        double share = (Integer.bitCount(recent) + 0.5) / Integer.SIZE;
+        return share * (bodyBytes + LOOK_BYTES) > (1 - share) * LOOK_BYTES;
     }
 }

@@ -23,6 +23,8 @@ public final class Target {
     /** Counts the breaker's changes of state. */
     private final AtomicInteger era = new AtomicInteger();
 
+    private final String upstream;
+    private volatile CircuitBreaker.State state = CircuitBreaker.State.CLOSED;
     private volatile boolean healthy = true;
 
     Target(String upstream, UpstreamPolicy.Address address, UpstreamPolicy.Breaker policy, Clock clock) {
@@ -37,14 +39,7 @@ public final class Target {
                         .permittedNumberOfCallsInHalfOpenState(policy.probes())
                         .clock(clock)
                         .build());
-        breaker.getEventPublisher().onStateTransition(event -> {
-            era.incrementAndGet();
-            LOG.warn(
-                    "The breaker of {} in upstream {} is now {}",
-                    address,
-                    upstream,
-                    code(event.getStateTransition().getToState()));
-        });
+        this.upstream = upstream;
     }
 
     public UpstreamPolicy.Address address() {
@@ -75,11 +70,27 @@ public final class Target {
 
     @Nullable
     Permit tryAcquire(AtomicInteger upstreamInFlight) {
-        if (!breaker.tryAcquirePermission()) {
+        boolean permitted = breaker.tryAcquirePermission();
+        noteState();
+        if (!permitted) {
             return null;
         }
         inFlight.incrementAndGet();
         return new Permit(upstreamInFlight);
+    }
+
+    /** In place of a listener, which would make the breaker build an event with a date for every call. */
+    private void noteState() {
+        if (breaker.getState() != state) {
+            synchronized (this) {
+                CircuitBreaker.State now = breaker.getState();
+                if (now != state) {
+                    era.incrementAndGet();
+                    state = now;
+                    LOG.warn("The breaker of {} in upstream {} is now {}", address, upstream, code(now));
+                }
+            }
+        }
     }
 
     private static String code(CircuitBreaker.State state) {
@@ -109,6 +120,7 @@ public final class Target {
             } else {
                 breaker.onSuccess(0, TimeUnit.NANOSECONDS);
             }
+            noteState();
         }
 
         /** The call says nothing about the backend, so a trial's slot goes to another. */

@@ -6,7 +6,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.handler.codec.http2.DefaultHttp2Connection;
 import io.netty.handler.codec.http2.DefaultHttp2GoAwayFrame;
+import io.netty.handler.codec.http2.DefaultHttp2RemoteFlowController;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
 import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2Error;
@@ -14,6 +16,7 @@ import io.netty.handler.codec.http2.Http2FrameCodec;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
 import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.UniformStreamByteDistributor;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.ReferenceCountUtil;
 import java.time.Duration;
@@ -40,6 +43,17 @@ final class Http2Connection extends ChannelInboundHandlerAdapter implements Stat
         CLOSING
     }
 
+    /** Netty's default keeps a tree of stream priorities, which RFC 9113 has dropped, and pays for it on every write. */
+    private static final class EvenlySharing extends Http2FrameCodecBuilder {
+        EvenlySharing() {
+            var streams = new DefaultHttp2Connection(true);
+            var sharing = new UniformStreamByteDistributor(streams);
+            sharing.minAllocationChunk(Http2CodecUtil.DEFAULT_MAX_FRAME_SIZE);
+            streams.remote().flowController(new DefaultHttp2RemoteFlowController(streams, sharing));
+            connection(streams).gracefulShutdownTimeoutMillis(0);
+        }
+    }
+
     final Station station;
     final Peer peer;
     final boolean overCap;
@@ -63,7 +77,7 @@ final class Http2Connection extends ChannelInboundHandlerAdapter implements Stat
                 .initialWindowSize(STREAM_WINDOW)
                 .maxHeaderListSize(
                         (long) HEADER_SLACK * station.service().limits().maxHeaders());
-        Http2FrameCodec codec = Http2FrameCodecBuilder.forServer()
+        Http2FrameCodec codec = new EvenlySharing()
                 .initialSettings(settings)
                 .validateHeaders(true)
                 .decoderEnforceMaxRstFramesPerWindow(1000, 10)
