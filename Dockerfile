@@ -19,6 +19,8 @@ USER 10001:10001
 WORKDIR /var/lib/semel
 VOLUME /var/lib/semel
 ENV SEMEL_ALL_INTERFACES=true
+# As in bin/semel, which says why.
+ENV MALLOC_MMAP_THRESHOLD_=32000
 EXPOSE 8080 9901
 HEALTHCHECK --interval=5s --timeout=3s --start-period=30s CMD ["semel-health"]
 ENTRYPOINT ["semel"]

@@ -9,7 +9,7 @@ class Bodies:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.requests = {"small": self.invoice(300), "large": self.invoice(8_000)}
-        self.answers = {"small": self.invoice(800), "large": self.invoice(28_000)}
+        self.answers = {"small": self.invoice(800), "large": self.invoice(28_000), "huge": self.invoice(1 << 20)}
 
     def invoice(self, size: int) -> str:
         """At least `size` bytes, and less than one line more."""

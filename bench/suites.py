@@ -76,6 +76,7 @@ def features(lab: Lab) -> None:
         ("lock", keyed_body, lambda: lab.semel([{"idempotency": {"lock": "invoice:{json:/id}"}}])),
         ("JWT caller", replace(usual, headers=usual.headers | token), lambda: lab.semel([{"idempotency": {"caller": {"jwt": jwt}}}])),
         ("1,000 routes", usual, lambda: lab.semel(many)),
+        ("after a record over 256 KiB", usual, lambda: _with_large_record(lab.semel())),
         ("one replica", usual, lambda: lab.semel(primaries=lab.replicated_redis())),
         ("cluster of three", usual, lambda: lab.semel(primaries=lab.redis_cluster())),
     ):
@@ -170,6 +171,11 @@ def start(lab: Lab) -> None:
             semel.daemon.stop()
         seconds, resident = map(statistics.median, zip(*runs))
         row(name, f"{seconds:.2f}", f"{resident:.0f}")
+
+
+def _with_large_record(gateway: Gateway) -> Gateway:
+    send(gateway.daemon.port, "POST", "/huge", b"{}", {"Idempotency-Key": uuid.uuid4().hex})
+    return gateway
 
 
 def _upload(gateway: Gateway, body: bytes, times: int) -> None:

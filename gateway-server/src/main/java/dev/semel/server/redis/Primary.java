@@ -3,7 +3,6 @@ package dev.semel.server.redis;
 import dev.semel.core.http.Loop;
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.storage.Call;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -21,12 +20,12 @@ import org.slf4j.LoggerFactory;
 final class Primary {
     private static final Logger log = LoggerFactory.getLogger(Primary.class);
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long LARGE_VALUES_NANOS = TimeUnit.HOURS.toNanos(1);
 
     final StoreConfig.Node address;
     final ReplicaQuorum quorum;
     final Headroom headroom;
     final Link monitor;
+    final LargeValues largeValues = new LargeValues(System.nanoTime());
 
     private final Settings settings;
     private final BiConsumer<Primary, Sample> listener;
@@ -36,7 +35,7 @@ final class Primary {
     private final Condition reachable;
     private final Condition claimable;
     private volatile @Nullable Sample latest;
-    private volatile long largeValuesUntilNanos = System.nanoTime();
+
     private Loop.Timer nextPoll = Loop.Timer.NONE;
     private boolean closed;
 
@@ -71,17 +70,6 @@ final class Primary {
 
     Session session(int loopIndex) {
         return sessions.get(loopIndex);
-    }
-
-    /** Looking for large values costs a script for each read, so it is done only where they have been met lately. */
-    boolean expectsLargeValues(Call<?> call) {
-        return call.startNanos - largeValuesUntilNanos < 0;
-    }
-
-    void noteValue(byte[] value, Call<?> call) {
-        if (value.length > LargeReads.LARGE_BYTES) {
-            largeValuesUntilNanos = call.startNanos + LARGE_VALUES_NANOS;
-        }
     }
 
     boolean isUp() {

@@ -42,7 +42,9 @@ final class Session {
 
     void submit(Operation operation) {
         var call = operation.call;
-        primary.noteValue(call.value, call);
+        if (call.value.length > LargeReads.LARGE_BYTES) {
+            primary.largeValues.written(call.name, call.startNanos);
+        }
         if (call.kind.isChange()) {
             change(operation);
             return;
@@ -71,8 +73,8 @@ final class Session {
     }
 
     void answered(Operation operation, @Nullable Object result, boolean wrote) {
-        if (result instanceof byte[] found) {
-            primary.noteValue(found, operation.call);
+        if (result instanceof byte[] found && found.length > LargeReads.LARGE_BYTES) {
+            primary.largeValues.read(operation.call.name, operation.call.startNanos);
         }
         settle(operation, wrote);
         operation.landed();
@@ -108,7 +110,7 @@ final class Session {
     }
 
     boolean expectsLargeValues(Call<?> call) {
-        return primary.expectsLargeValues(call);
+        return primary.largeValues.isExpected(call.name, call.startNanos);
     }
 
     StoreException refusal(String reason) {

@@ -39,6 +39,22 @@ class LargeReadsTest {
     }
 
     @Test
+    void otherNamesAreSuspectedOnlyForAWhileAfterASurprise() {
+        var values = new LargeValues(0);
+        values.written("{mine}", 0);
+        values.read("{mine}", 0);
+        assertThat(values.isExpected("{mine}", 1)).isTrue();
+        assertThat(values.isExpected("{other}", 1)).isFalse();
+
+        values.read("{theirs}", 1);
+        assertThat(values.isExpected("{other}", 2)).isTrue();
+        assertThat(values.isExpected("{other}", 1 + LargeValues.SURPRISE_NANOS)).isFalse();
+        assertThat(values.isExpected("{theirs}", 1 + LargeValues.SURPRISE_NANOS))
+                .isTrue();
+        assertThat(values.isExpected("{theirs}", 1 + LargeValues.NAME_NANOS)).isFalse();
+    }
+
+    @Test
     void aFullServerStillGivesWhatItHas() throws Exception {
         try (var server = RedisServer.start();
                 var client = StoreClient.open(server.location())) {
