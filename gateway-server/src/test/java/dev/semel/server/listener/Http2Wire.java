@@ -24,7 +24,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The client's end of an HTTP/2 connection, which sends exactly the frames that a test gives it, valid or not. */
-final class Http2Wire {
+public final class Http2Wire {
     private static final int MAX_FRAME = 16_384;
 
     /** {@code fields} is set for a HEADERS frame. */
@@ -35,7 +35,7 @@ final class Http2Wire {
             new DefaultHttp2HeadersEncoder(Http2HeadersEncoder.NEVER_SENSITIVE, true);
     private final Http2HeadersDecoder decoder = new DefaultHttp2HeadersDecoder(true);
 
-    Http2Wire(Wire wire) throws IOException {
+    public Http2Wire(Wire wire) throws IOException {
         this.wire = wire.send("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
         send(Http2FrameTypes.SETTINGS, 0, 0, new byte[0]);
     }
@@ -143,7 +143,7 @@ final class Http2Wire {
                 ByteBufUtil.getBytes(block));
     }
 
-    Http2Wire send(int type, int flags, int stream, byte[] payload) throws IOException {
+    public Http2Wire send(int type, int flags, int stream, byte[] payload) throws IOException {
         wire.send(ByteBuffer.allocate(9 + payload.length)
                 .putInt(payload.length << 8 | type)
                 .put((byte) flags)

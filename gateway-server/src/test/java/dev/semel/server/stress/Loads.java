@@ -4,8 +4,12 @@ import static dev.semel.server.stress.Siege.MIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.server.listener.Http2Wire;
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Wire;
+import io.netty.handler.codec.http2.Http2FrameTypes;
 import java.io.IOException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -46,6 +50,33 @@ final class Loads {
     static void unfinishedHeads(Siege siege, int count, String headers) throws Exception {
         String head = "POST /orders HTTP/1.1\r\nHost: shop.test\r\n" + headers;
         finishAll(siege, open(siege.scaled(count), () -> siege.gateway.connect().send(head)));
+    }
+
+    /** Each connection sends 240 kB of a head that never ends. */
+    static void unfinishedHttp2Heads(Siege siege) throws Exception {
+        List<Wire> wires = open(siege.scaled(2000), siege.gateway::connect);
+        for (Wire wire : wires) {
+            try {
+                Http2Wire client = new Http2Wire(wire);
+                for (int frame = 0; frame < 15; frame++) {
+                    client.send(
+                            frame == 0 ? Http2FrameTypes.HEADERS : Http2FrameTypes.CONTINUATION,
+                            0,
+                            1,
+                            new byte[16_000]);
+                }
+            } catch (SocketException cutOff) {
+                // It is counted below.
+            }
+        }
+        Await.until(
+                "connections have been cut off",
+                () -> siege.gateway.metrics().sum("semel_connections") < wires.size() / 2.0);
+        double held = siege.gateway.metrics().sum("semel_connections");
+        for (int i = 0; i < wires.size(); i++) {
+            siege.outcomes.add(i < held ? "held" : "cut off");
+            wires.get(i).close();
+        }
     }
 
     /** Each sends most of its body, and then stalls. Together they offer more than the heap holds. */

@@ -40,6 +40,8 @@ class OverloadTest {
             strings = {
                 "long-heads",
                 "wide-heads",
+                "wide-trailers",
+                "http2-heads",
                 "slow-guarded-senders",
                 "slow-plain-readers",
                 "one-chunked-upload",

@@ -14,6 +14,7 @@ record Scenario(String name, Load load, List<String> allowed) {
     private static final String TIMED_OUT = "408 request_timeout";
     private static final String CUT_OFF = "cut off";
     private static final String NOT_KEPT = "410 response_not_kept";
+    private static final String CHUNKS_ENDED = "Idempotency-Key: k\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n";
 
     static final List<Scenario> ALL = List.of(
             of("idle-connections", Loads::idleConnections, DONE),
@@ -27,6 +28,12 @@ record Scenario(String name, Load load, List<String> allowed) {
                     siege -> Loads.unfinishedHeads(siege, 1000, "x: y\r\n".repeat(10_000)),
                     TIMED_OUT,
                     OVERLOADED),
+            of(
+                    "wide-trailers",
+                    siege -> Loads.unfinishedHeads(siege, 1000, CHUNKS_ENDED + "x: y\r\n".repeat(10_000)),
+                    OVERLOADED,
+                    TIMED_OUT),
+            of("http2-heads", Loads::unfinishedHttp2Heads, CUT_OFF, "held"),
             of("slow-plain-senders", siege -> Loads.slowSenders(siege, false), TIMED_OUT),
             of("slow-guarded-senders", siege -> Loads.slowSenders(siege, true), TIMED_OUT, OVERLOADED),
             of("slow-plain-readers", siege -> Loads.slowReaders(siege, () -> "Accept: */*"), DONE),
