@@ -50,12 +50,19 @@ class Cost:
 
 
 def compare(lab: Lab, workload: Workload, *gateways: Gateway, connections: int | None = None) -> list[Cost]:
-    """The gateways take turns, so that a slow spell of the machine falls on all of them."""
-    for gateway in gateways:
+    return [median(costs) for costs in take_turns(lab, [(workload, gateway) for gateway in gateways], connections)]
+
+
+def take_turns(lab: Lab, loads: list[tuple[Workload, Gateway]], connections: int | None = None) -> list[tuple[Cost, ...]]:
+    """Each gateway's rounds. They alternate, so that a slow spell of the machine falls on all of them."""
+    for workload, gateway in loads:
         if gateway.needs_warmup and lab.options.warmup:
             measure(lab, workload, gateway, lab.options.warmup)
-    rounds = [[measure(lab, workload, gateway, lab.options.seconds, connections) for gateway in gateways] for _ in range(lab.options.rounds)]
-    return [Cost(*map(statistics.median, zip(*map(astuple, costs)))) for costs in zip(*rounds)]
+    return list(zip(*([measure(lab, *load, lab.options.seconds, connections) for load in loads] for _ in range(lab.options.rounds))))
+
+
+def median(costs: tuple[Cost, ...]) -> Cost:
+    return Cost(*map(statistics.median, zip(*map(astuple, costs))))
 
 
 def measure(lab: Lab, workload: Workload, gateway: Gateway, seconds: int, connections: int | None = None, flush: bool = True) -> Cost:

@@ -13,7 +13,7 @@ import uuid
 from dataclasses import replace
 
 from lab import SEMEL, Gateway, Lab, wait_until
-from load import KEY, Cost, Workload, backend_runs, compare, measure, send
+from load import KEY, Cost, Workload, backend_runs, compare, measure, median, send, take_turns
 
 COSTS = ("Requests/s", "Gateway µs", "Redis µs", "p99 ms", "Bytes/record", "Resident MiB")
 KINDS = ("new", "repeat", "plain")
@@ -62,13 +62,12 @@ def edge(lab: Lab) -> None:
 
 def features(lab: Lab) -> None:
     """What each feature costs, for new small keys"""
-    heading("Feature", *COSTS)
+    heading("Feature", "Gateway CPU, over defaults", "Redis CPU, over defaults", "Bytes/record", "Resident MiB")
     usual = Workload.usual(lab, "new", "small")
     keyed_body = replace(usual, body=f'{{"id":"{KEY}",{usual.body[1:]}')
     jwt, token = _signed_token(lab)
     many = [{"match": {"path": f"/service-{n}/{{id}}"}} for n in range(999)] + [{"match": {"path": "/small"}}]
     for name, workload, start in (
-        ("defaults", usual, lab.semel),
         ("access log", usual, lambda: lab.semel(access_log=True)),
         ("encryption", usual, lambda: lab.semel(store={"secrets": [uuid.uuid4().hex]})),
         ("business key", replace(keyed_body, headers={}), lambda: lab.semel([{"idempotency": {"key": "json:/id"}}])),
@@ -81,7 +80,10 @@ def features(lab: Lab) -> None:
         ("cluster of three", usual, lambda: lab.semel(primaries=lab.redis_cluster())),
     ):
         if lab.wants(name):
-            row(name, *figures(compare(lab, workload, start())[0]))
+            base, costs = take_turns(lab, [(usual, lab.semel()), (workload, start())])  # both new, as an older JVM is faster
+            gateway_ratio = statistics.median(cost.gateway_us / other.gateway_us for cost, other in zip(costs, base))
+            redis_ratio = statistics.median(cost.redis_us / other.redis_us for cost, other in zip(costs, base))
+            row(name, f"{gateway_ratio:.2f}", f"{redis_ratio:.2f}", *figures(median(costs))[-2:])
             lab.clear()
 
 
