@@ -24,12 +24,14 @@ public final class Uuids {
         return false;
     }
 
-    /** Whether a UUID of any version starts at this offset, from which the text has at least {@link #LENGTH} chars. */
-    public static boolean isAt(String text, int start) {
+    public static boolean isHyphenPosition(int at) {
+        return at == 8 || at == 13 || at == 18 || at == 23;
+    }
+
+    private static boolean isAt(String text, int start) {
         for (int i = 0; i < LENGTH; i++) {
             char c = text.charAt(start + i);
-            boolean wantsHyphen = i == 8 || i == 13 || i == 18 || i == 23;
-            if (wantsHyphen ? c != '-' : !HexFormat.isHexDigit(c)) {
+            if (isHyphenPosition(i) ? c != '-' : !HexFormat.isHexDigit(c)) {
                 return false;
             }
         }

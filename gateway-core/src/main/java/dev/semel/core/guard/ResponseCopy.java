@@ -89,7 +89,7 @@ final class ResponseCopy {
         return true;
     }
 
-    /** Whether waiting could let {@link #tryFinish} succeed. */
+    /** Whether waiting could let {@link #tryFinish} succeed, if at last as an ordinary response. */
     boolean couldEverFinish() {
         return memory.couldEverAdd(storingCost(), size, MemoryBudget.Use.RESPONSE);
     }

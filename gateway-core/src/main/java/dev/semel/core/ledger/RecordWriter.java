@@ -68,16 +68,16 @@ final class RecordWriter {
 
     /** An octet string that is often a UUID or 32 hex digits, which then take 17 bytes. Format 1 cannot hold one. */
     RecordWriter id(String octets) {
-        boolean isUuid = octets.length() == Uuids.LENGTH && Uuids.isAt(octets, 0);
+        boolean isUuid = octets.length() == Uuids.LENGTH;
         if (!isUuid && octets.length() != 2 * StaticTextTable.PACKED_BYTES) {
             return text(octets);
         }
         int start = size;
         u8(isUuid ? StaticTextTable.PACKED_UUID : StaticTextTable.PACKED_HEX).reserve(StaticTextTable.PACKED_BYTES);
         for (int at = 0; at < octets.length(); at += 2) {
-            at += isUuid && octets.charAt(at) == '-' ? 1 : 0;
+            boolean lacksHyphen = isUuid && Uuids.isHyphenPosition(at) && octets.charAt(at++) != '-';
             int pair = lowerCaseDigit(octets.charAt(at)) << 4 | lowerCaseDigit(octets.charAt(at + 1));
-            if (pair < 0) {
+            if (pair < 0 || lacksHyphen) {
                 size = start;
                 return text(octets);
             }

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** GraphQL over HTTP. A request passes unguarded only if its document proves that it is not a mutation. */
 final class GraphQlProtocol implements Protocol {
     private static final List<Selector> IGNORED = List.of(Selector.parse("json:/query"));
+    private static final List<String> MEMBERS = List.of("query", "operationName", "extensions");
     private static final Pattern RAW_DOCUMENT_TYPE = Pattern.compile("(?i)application/graphql\\s*(;.*)?");
     /** Some servers let the URL override the body. */
     private static final List<Selector> IN_URL =
@@ -46,7 +47,9 @@ final class GraphQlProtocol implements Protocol {
         int length = body.bytes().length();
         String text = length > Loop.INLINE_BYTES || isRawDocument(body)
                 ? null
-                : JsonValue.of(body.bytes()).get("query").string();
+                : body.jsonMembers(MEMBERS)
+                        .getOrDefault("query", JsonValue.MISSING)
+                        .string();
         return text != null && GraphQlDocument.isCached(text) ? length : Long.MAX_VALUE;
     }
 
@@ -59,7 +62,7 @@ final class GraphQlProtocol implements Protocol {
     public Call parse(RequestParts call) {
         BodyDocument body = call.document();
         boolean isRaw = isRawDocument(body);
-        Map<String, JsonValue> members = JsonValue.of(body.bytes()).members("query", "operationName", "extensions");
+        Map<String, JsonValue> members = body.jsonMembers(MEMBERS);
         JsonValue query = members.getOrDefault("query", JsonValue.MISSING);
         String text = isRaw ? PercentEncoding.text(body.bytes().octets()) : query.string();
         GraphQlDocument document = text == null ? null : GraphQlDocument.of(text);

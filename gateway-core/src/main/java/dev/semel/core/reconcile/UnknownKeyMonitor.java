@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -61,7 +62,6 @@ final class UnknownKeyMonitor {
     private final RepeatingTask task;
     private Map<String, CheckedSegment> segments = new HashMap<>();
     private Map<String, IndexedKey> unknownByClaim = Map.of();
-    private long lastTotal;
     private boolean hasAllInMemory = true;
     private volatile @Nullable UnknownKeyCount count;
 
@@ -109,6 +109,8 @@ final class UnknownKeyMonitor {
         private final Set<String> idsInMemory = new HashSet<>();
         private final List<UnknownKeyCount> counts = new ArrayList<>();
         private final long startedAt = context.store().nowMillis();
+        private final long lastTotal =
+                Optional.ofNullable(count).map(UnknownKeyCount::total).orElse(0L);
 
         Pass(List<String> ids) {
             this.ids = ids;
@@ -219,10 +221,8 @@ final class UnknownKeyMonitor {
         }
 
         private void publish() {
-            UnknownKeyCount sum = UnknownKeyCount.sum(counts, startedAt);
             boolean changed = !found.keySet().equals(unknownByClaim.keySet());
-            count = sum;
-            lastTotal = sum.total();
+            count = UnknownKeyCount.sum(counts, startedAt);
             unknownByClaim = found;
             hasAllInMemory = idsInMemory.size() == ids.size();
             if (changed) {

@@ -31,7 +31,6 @@ final class JsonChecksum {
     private long[] names = new long[16];
 
     private int openMembers;
-    private boolean ambiguous;
 
     private JsonChecksum(JsonTokens tokens) {
         this.tokens = tokens;
@@ -39,11 +38,10 @@ final class JsonChecksum {
 
     /** The hash of a document less its ignored parts, or null if it has no canonical form. */
     static @Nullable Bytes ofDocument(JsonTokens tokens, JsonToken first, SelectorPlan.Step root) throws IOException {
-        JsonChecksum checksum = new JsonChecksum(tokens);
-        long hash = checksum.container(first, root);
-        return checksum.ambiguous || tokens.hasTrailingText()
-                ? null
-                : Bytes.of(ByteBuffer.allocate(Long.BYTES).putLong(hash).array());
+        long hash = new JsonChecksum(tokens).container(first, root);
+        return tokens.hasCanonicalForm()
+                ? Bytes.of(ByteBuffer.allocate(Long.BYTES).putLong(hash).array())
+                : null;
     }
 
     private long value(JsonToken token, SelectorPlan.Step step) throws IOException {
@@ -54,9 +52,9 @@ final class JsonChecksum {
     }
 
     private long container(JsonToken token, SelectorPlan.Step step) throws IOException {
-        if (tokens.isTooDeep()) {
-            ambiguous = true;
-            return hash(tokens.skip());
+        Bytes skipped = tokens.skipIfTooDeep();
+        if (skipped != null) {
+            return hash(skipped);
         }
         return token == JsonToken.START_OBJECT ? object(step) : array(step);
     }
@@ -73,15 +71,16 @@ final class JsonChecksum {
         }
         Arrays.sort(names, first, openMembers);
         for (int i = first + 1; i < openMembers; i++) {
-            ambiguous |= names[i] == names[i - 1];
+            if (names[i] == names[i - 1]) {
+                tokens.noteDuplicateName();
+            }
         }
         openMembers = first;
         return XXH3.hashLongLongToLong(OBJECT, sum);
     }
 
     private void keep(long nameHash) {
-        if (openMembers == JsonTokens.MAX_OPEN_MEMBERS) {
-            ambiguous = true;
+        if (!tokens.admitsMember(openMembers)) {
             return;
         }
         if (openMembers == names.length) {

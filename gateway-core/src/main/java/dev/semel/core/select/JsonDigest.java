@@ -27,9 +27,6 @@ final class JsonDigest {
     private final Hasher canonical;
     private int openMembers;
 
-    /** The document has no canonical form, because backends would differ on it or it is too large for one. */
-    private boolean ambiguous;
-
     private JsonDigest(JsonTokens tokens) {
         this.tokens = tokens;
         canonical = new Hasher(Math.min(tokens.inputLength() * 3 / 2, FOLD_ARRAY_BYTES) + 2 * FOLD_MEMBER_BYTES);
@@ -39,7 +36,7 @@ final class JsonDigest {
     static @Nullable Bytes ofDocument(JsonTokens tokens, JsonToken first, SelectorPlan.Step root) throws IOException {
         JsonDigest digest = new JsonDigest(tokens);
         digest.container(first, root);
-        return digest.ambiguous || tokens.hasTrailingText() ? null : Bytes.of(digest.canonical.digest());
+        return tokens.hasCanonicalForm() ? Bytes.of(digest.canonical.digest()) : null;
     }
 
     /** The text that stands for a selected object or array: its hash in hex, or nothing if it is empty. */
@@ -63,9 +60,9 @@ final class JsonDigest {
     }
 
     private void container(JsonToken token, SelectorPlan.Step step) throws IOException {
-        if (tokens.isTooDeep()) {
-            canonical.tag('?').add(tokens.skip());
-            ambiguous = true;
+        Bytes skipped = tokens.skipIfTooDeep();
+        if (skipped != null) {
+            canonical.tag('?').add(skipped);
         } else if (token == JsonToken.START_OBJECT) {
             object(step);
         } else {
@@ -86,11 +83,10 @@ final class JsonDigest {
             } else if (canonical.size() - memberStart > FOLD_MEMBER_BYTES) {
                 canonical.fold(memberStart, 'M');
             }
-            if (openMembers < JsonTokens.MAX_OPEN_MEMBERS) {
+            if (tokens.admitsMember(openMembers)) {
                 members.add(new Member(name, memberStart, canonical.size()));
                 openMembers++;
             } else {
-                ambiguous = true;
                 canonical.truncate(memberStart);
             }
         }
@@ -104,7 +100,9 @@ final class JsonDigest {
         int end = canonical.size();
         String previous = null;
         for (Member member : members) {
-            ambiguous |= member.name.equals(previous);
+            if (member.name.equals(previous)) {
+                tokens.noteDuplicateName();
+            }
             previous = member.name;
             canonical.repeat(member.start, member.end);
         }

@@ -56,7 +56,7 @@ final class JsonScanner {
 
     private String nonString(JsonToken token, SelectorPlan.Step step) throws IOException {
         if (token.isScalarValue()) {
-            return SelectedValues.of(Bytes.utf8(tokens.literalText()));
+            return SelectedValues.of(tokens.literal());
         }
         int start = tokens.offset();
         children(token, step);

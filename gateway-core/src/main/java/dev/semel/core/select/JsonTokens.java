@@ -12,7 +12,7 @@ final class JsonTokens {
     /** A document that is deeper or wider than these has no canonical form. */
     private static final int CANONICAL_DEPTH = 256;
 
-    static final int MAX_OPEN_MEMBERS = 200_000;
+    private static final int MAX_OPEN_MEMBERS = 200_000;
 
     private static final Bytes BYTE_ORDER_MARK = Bytes.utf8("\uFEFF");
 
@@ -32,6 +32,7 @@ final class JsonTokens {
     private final int baseDepth;
 
     private boolean nameIsAsWritten;
+    private boolean ambiguous;
 
     private JsonTokens(Bytes input, JsonStrictness dialect, JsonParser parser, int baseDepth) {
         this.input = input;
@@ -109,14 +110,23 @@ final class JsonTokens {
         return input.slice(start, start + parser.getTextLength());
     }
 
-    /** The current number, boolean or null, as the parser spells it. */
-    String literalText() throws IOException {
-        return parser.getText();
+    /** Like {@link #skip} for a container that is too deep for a canonical form. It is null for any other. */
+    @Nullable
+    Bytes skipIfTooDeep() throws IOException {
+        boolean tooDeep = baseDepth + parser.getParsingContext().getNestingDepth() > CANONICAL_DEPTH;
+        ambiguous |= tooDeep;
+        return tooDeep ? skip() : null;
     }
 
-    /** Whether the container that has just begun is too deep for a canonical form. */
-    boolean isTooDeep() {
-        return baseDepth + parser.getParsingContext().getNestingDepth() > CANONICAL_DEPTH;
+    /** Whether a canonical form may have another member, when the objects that are still open have this many. */
+    boolean admitsMember(int openMembers) {
+        boolean fits = openMembers < MAX_OPEN_MEMBERS;
+        ambiguous |= !fits;
+        return fits;
+    }
+
+    void noteDuplicateName() {
+        ambiguous = true;
     }
 
     /** Passes over the container that has just begun, and gives all of it but the closing bracket. */
@@ -135,14 +145,17 @@ final class JsonTokens {
         }
     }
 
-    /** Whether more than white space follows the document, which has just ended. Backends differ on what that means. */
-    boolean hasTrailingText() {
+    /**
+     * Whether the document, which has just ended, has a canonical form. One that is too deep or too wide has none. Nor
+     * has one with a duplicate name or with text after its end, because backends differ on what those mean.
+     */
+    boolean hasCanonicalForm() {
         for (int at = offset() + 1; at < input.length(); at++) {
             if (" \t\r\n".indexOf(input.at(at)) < 0) {
-                return true;
+                return false;
             }
         }
-        return false;
+        return !ambiguous;
     }
 
     /** Where the current token starts. */

@@ -1,5 +1,6 @@
 package dev.semel.core.identity;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.codec.Bytes;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
@@ -88,6 +90,18 @@ class JsonFingerprintTest {
                             RequestBuilder.keyed("k").body(" " + body)))
                     .as(body)
                     .isFalse();
+        }
+    }
+
+    @Example
+    void neitherHashGivesAnAmbiguousDocumentACanonicalForm() {
+        String wide =
+                IntStream.rangeClosed(0, 200_000).mapToObj(n -> "'" + n + "':1").collect(joining(",", "{", "}"));
+        for (String written : List.of("[{'a':1,'b':2,'a':1}]", "[1] 2", "[".repeat(257) + "]".repeat(257), wide)) {
+            String body = written.replace('\'', '"');
+            for (SelectorPlan.JsonHash kind : SelectorPlan.JsonHash.values()) {
+                assertThat(hash(body, kind)).as(kind.name()).isNotEqualTo(hash(" " + body, kind));
+            }
         }
     }
 
