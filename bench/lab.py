@@ -95,6 +95,7 @@ class Gateway:
     scheme: str = "http"
     needs_warmup: bool = False
     config: Path | None = None
+    admin_port: int = 0
 
     @property
     def url(self) -> str:
@@ -151,20 +152,20 @@ class Lab:
         wait_until(lambda: all("cluster_state:ok" in node.call("cluster", "info") for node in nodes), "the cluster is up")
         return nodes
 
-    def semel(self, routes=({},), primaries=None, folder=None, store=None, tls=False, access_log=False, grpc=False, env=()) -> Gateway:
+    def semel(self, routes=({},), primaries=None, folder=None, store=None, tls=False, access_log=False, grpc=False, env=(), **settings) -> Gateway:
         """Semel with its defaults but for these. It keeps keys in `folder`, or in `primaries`, or in a new Redis."""
-        port, primaries = free_port(), [] if folder else primaries or [self.redis()]
+        port, admin_port, primaries = free_port(), free_port(), [] if folder else primaries or [self.redis()]
         scheme = "redis-cluster" if len(primaries) > 1 else "redis"
         url = str(folder) if folder else f"{scheme}://" + ",".join(f"127.0.0.1:{node.port}" for node in primaries)
         listener = {"address": f"127.0.0.1:{port}"} | ({"tls": {"certificate": "tls.crt", "key": "tls.key"}} if tls else {})
         config = self.folder / f"{port}.yaml"
         config.write_text(json.dumps({
-            "listen": [listener], "admin": {"listen": f"127.0.0.1:{free_port()}", "token": os.urandom(16).hex()},
+            "listen": [listener], "admin": {"listen": f"127.0.0.1:{admin_port}", "token": os.urandom(16).hex()},
             "accessLog": access_log, "store": {"url": url, **(store or {})},
             "upstreams": {"shop": {"targets": [f"http://127.0.0.1:{self.grpc_backend if grpc else self.backend}"]}},
-            "routes": [{"upstream": "shop", **route} for route in routes]}))
+            "routes": [{"upstream": "shop", **route} for route in routes], **settings}))
         daemon = self._start(["env", *env, SEMEL, "run", "--config", config], GATEWAY_CPU, port)
-        return Gateway("Semel", daemon, primaries, "https" if tls else "http", needs_warmup=True, config=config)
+        return Gateway("Semel", daemon, primaries, "https" if tls else "http", needs_warmup=True, config=config, admin_port=admin_port)
 
     def nginx_lua(self, tls=False, http2=False) -> Gateway:
         redis, port = self.redis(), free_port()

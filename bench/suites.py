@@ -220,15 +220,17 @@ def start(lab: Lab) -> None:
 
 
 def warmup(lab: Lab) -> None:
-    """The first 10 s after a start, with new small keys"""
-    heading("Connections", "First 10 s: requests/s", "p99 ms", "Warm: requests/s", "p99 ms")
+    """The first 10 s after a gateway reports ready, with new small keys"""
+    heading("Connections", "`warmup`", "First 10 s: requests/s", "p99 ms", "Warm: requests/s", "p99 ms")
     usual = Workload.usual(lab, "new", "small")
     for connections in (4, lab.options.connections):
-        semel = lab.semel()
-        cold = measure(lab, usual, semel, 10, connections)
-        warm = compare(lab, usual, semel, connections=connections)[0]
-        row(connections, *(cell for cost in (cold, warm) for cell in (f"{cost.per_second:,.0f}", f"{cost.p99_ms:.1f}")))
-        lab.clear()
+        for duration in filter(lab.wants, ("0s", "4s", "30s")):
+            semel = lab.semel(warmup=duration)
+            wait_until(lambda: send(semel.admin_port, "GET", "/readyz")[0] == 200, "the gateway is ready", pause=0.1)
+            cold = measure(lab, usual, semel, 10, connections)
+            warm = compare(lab, usual, semel, connections=connections)[0]
+            row(connections, duration, *(cell for cost in (cold, warm) for cell in (f"{cost.per_second:,.0f}", f"{cost.p99_ms:.1f}")))
+            lab.clear()
 
 
 def _with_large_record(gateway: Gateway) -> Gateway:
@@ -274,8 +276,7 @@ def _full_store(lab: Lab, workload: Workload) -> Gateway:
         tally.write_text(str(count))
     lab.clear()
     semel = lab.semel([{"settleTimeout": "2s", "idempotency": {"ttl": "2s"}}], folder=folder)
-    admin_port = int(json.loads(semel.config.read_text())["admin"]["listen"].split(":")[1])
-    wait_until(lambda: b"semel_unknown_keys NaN" not in send(admin_port, "GET", "/metrics")[1], "the first count has ended", 900, 2)
+    wait_until(lambda: b"semel_unknown_keys NaN" not in send(semel.admin_port, "GET", "/metrics")[1], "the first count has ended", 900, 2)
     return semel
 
 

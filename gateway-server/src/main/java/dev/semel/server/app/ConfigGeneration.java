@@ -4,19 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.core.event.GatewayEvents;
 import dev.semel.core.identity.JwtVerifiers;
+import dev.semel.core.observe.ObserveReport;
 import dev.semel.core.reconcile.OutcomeProbe;
 import dev.semel.core.route.Router;
 import dev.semel.core.upstream.Forwarder;
 import dev.semel.server.config.Config;
+import dev.semel.server.jwt.JwksVerifiers;
 import dev.semel.server.listener.FinishedRequest;
 import dev.semel.server.listener.ForwardingHeaders;
 import dev.semel.server.listener.ListenerContext;
 import dev.semel.server.observe.AccessLog;
+import dev.semel.server.observe.JsonLines;
 import dev.semel.server.tls.ServerContexts;
 import dev.semel.server.tracing.Tracing;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,7 +45,25 @@ record ConfigGeneration(
             GatewayEvents events,
             Consumer<FinishedRequest> meters,
             AccessLog accessLog,
-            Tracing tracing) {}
+            Tracing tracing) {
+
+        static Base of(
+                List<LoopContext> contexts,
+                GatewayMeters meters,
+                ObserveReport observeReport,
+                JsonLines accessLog,
+                Tracing tracing) {
+            return new Base(
+                    contexts,
+                    new DefaultChannelGroup(GlobalEventExecutor.INSTANCE),
+                    new JwksVerifiers(),
+                    meters.events,
+                    meters.requests.andThen(
+                            finished -> observeReport.add(finished.request().stats(), finished.status())),
+                    new AccessLog(accessLog),
+                    tracing);
+        }
+    }
 
     static ConfigGeneration build(Config config, @Nullable ConfigGeneration previous, Base base) throws IOException {
         Map<Config.Listener, ServerContexts> certificates = new HashMap<>();

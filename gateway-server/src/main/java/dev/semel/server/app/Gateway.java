@@ -4,37 +4,26 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.core.http.RequestHandler;
 import dev.semel.core.ledger.GatewayInstance;
-import dev.semel.core.ledger.Ledger;
 import dev.semel.core.ledger.ResponseCipher;
 import dev.semel.core.ledger.StoreMonitor;
-import dev.semel.core.ledger.StoreNames;
 import dev.semel.core.memory.MemoryBudget;
 import dev.semel.core.observe.ObserveReport;
-import dev.semel.core.reconcile.ReconcileContext;
 import dev.semel.core.reconcile.Reconciler;
-import dev.semel.core.store.Store;
 import dev.semel.server.admin.AdminPort;
-import dev.semel.server.client.DnsResolver;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ReloadCheck;
-import dev.semel.server.driver.EmptyStoreCheck;
-import dev.semel.server.driver.StoreDriver;
-import dev.semel.server.jwt.JwksVerifiers;
 import dev.semel.server.listener.ConnectionManager;
 import dev.semel.server.listener.ForwardingHeaders;
 import dev.semel.server.listener.ListenerContext;
 import dev.semel.server.listener.Listeners;
-import dev.semel.server.observe.AccessLog;
 import dev.semel.server.observe.JsonLines;
-import dev.semel.server.observe.TimedStore;
+import dev.semel.server.storage.EmptyStoreCheck;
+import dev.semel.server.storage.StoreDriver;
 import dev.semel.server.tracing.Tracing;
 import dev.semel.server.wire.EventLoops;
-import dev.semel.server.wire.NettyLoop;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.NetUtil;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
@@ -77,7 +66,8 @@ public final class Gateway implements AutoCloseable {
     private volatile boolean ready;
     private boolean closed;
 
-    private Gateway(Config config, EventLoops loops, StoreDriver driver, OutputStream accessLog) throws IOException {
+    private Gateway(Config config, EventLoops loops, StoreDriver driver, OutputStream accessLog, BooleanSupplier isWarm)
+            throws IOException {
         this.loops = loops;
         this.driver = driver;
         instance = new GatewayInstance(
@@ -87,28 +77,13 @@ public final class Gateway implements AutoCloseable {
                 meters.events);
         memory = new MemoryBudget(config.limits().maxBufferedBytes());
         loops.limitReadsBy(memory);
-        List<LoopContext> contexts = new ArrayList<>();
-        for (NettyLoop loop : loops.all()) {
-            Store store = new TimedStore(driver.on(loop), meters.registry);
-            Ledger ledger = new Ledger(store, loop, instance, StoreNames.LIVE);
-            contexts.add(new LoopContext(
-                    loop,
-                    store,
-                    ledger,
-                    ReconcileContext.of(loop, store, ledger, meters.unknownKeys),
-                    new DnsResolver(loop.eventLoop())));
-        }
+        List<LoopContext> contexts = loops.all().stream()
+                .map(loop -> LoopContext.of(loop, driver.on(loop), instance, meters))
+                .toList();
         observeReport =
                 new ObserveReport(contexts.get(0).store(), contexts.get(0).loop());
-        base = new ConfigGeneration.Base(
-                contexts,
-                new DefaultChannelGroup(GlobalEventExecutor.INSTANCE),
-                new JwksVerifiers(),
-                meters.events,
-                meters.requests.andThen(
-                        finished -> observeReport.add(finished.request().stats(), finished.status())),
-                new AccessLog(new JsonLines(accessLog)),
-                Tracing.fromEnvironment());
+        base = ConfigGeneration.Base.of(
+                contexts, meters, observeReport, new JsonLines(accessLog), Tracing.fromEnvironment());
         monitor = new StoreMonitor(contexts.get(0).ledger(), StoreMonitor.CHECK_INTERVAL);
         reconciler = new Reconciler(contexts.get(0).reconcile(), memory);
         instance.setListener(reconciler);
@@ -119,7 +94,12 @@ public final class Gateway implements AutoCloseable {
         }
         listeners = new Listeners(loops, connectionManagers);
         adminPort = new AdminPort(
-                new RunningGatewayStatus(instance, () -> ready, () -> generation, driver, meters),
+                new RunningGatewayStatus(
+                        instance,
+                        () -> ready && (isWarm.getAsBoolean() || hasServed()),
+                        () -> generation,
+                        driver,
+                        meters),
                 reconciler,
                 observeReport);
         admin = new Listeners(
@@ -131,12 +111,17 @@ public final class Gateway implements AutoCloseable {
 
     /** Starts one, with an event loop for each processor, and returns when its ports are open. */
     public static Gateway start(Config config, OutputStream accessLog) throws IOException {
+        return start(config, accessLog, () -> true);
+    }
+
+    /** Starts one that serves at once, but reports ready only when it {@code isWarm} or has served a request. */
+    public static Gateway start(Config config, OutputStream accessLog, BooleanSupplier isWarm) throws IOException {
         EventLoops loops = new EventLoops(Runtime.getRuntime().availableProcessors());
         StoreDriver driver = null;
         Gateway gateway = null;
         try {
             driver = StoreDrivers.open(config.store(), loops);
-            gateway = new Gateway(config, loops, driver, accessLog);
+            gateway = new Gateway(config, loops, driver, accessLog, isWarm);
             gateway.open();
             return gateway;
         } catch (IOException | RuntimeException failure) {
@@ -163,6 +148,11 @@ public final class Gateway implements AutoCloseable {
 
     public Config config() {
         return generation.config();
+    }
+
+    /** Whether a request on any of its listeners has ended. */
+    public boolean hasServed() {
+        return meters.requests.hasAny();
     }
 
     MeterRegistry registry() {

@@ -3,6 +3,7 @@ package dev.semel.server.cli;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.semel.server.app.Gateway;
+import dev.semel.server.app.WarmUp;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ConfigSource;
@@ -38,7 +39,8 @@ public final class ClassArchiveTraining {
             String address = "127.0.0.1:" + peer.getLocalPort();
             Path file = Files.writeString(
                     temporary.folder().resolve("semel.yaml"),
-                    "routes: [{ upstream: a }]\nupstreams: { a: { targets: ['http://" + address + "'] } }");
+                    "warmup: 500ms\nroutes: [{ upstream: a }]\nupstreams: { a: { targets: ['http://" + address
+                            + "'] } }");
             // The peer is no Redis, but failing to reach one loads the client's classes.
             for (String store : List.of("./keys", "redis://" + address)) {
                 Map<String, String> flags =
@@ -62,6 +64,7 @@ public final class ClassArchiveTraining {
                     client.getInputStream().readAllBytes();
                 }
             }
+            WarmUp.run(config, () -> false);
         }
     }
 

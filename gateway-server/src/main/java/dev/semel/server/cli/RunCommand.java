@@ -3,6 +3,7 @@ package dev.semel.server.cli;
 import dev.semel.server.app.FileWatcher;
 import dev.semel.server.app.Gateway;
 import dev.semel.server.app.Reloader;
+import dev.semel.server.app.WarmUp;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ConfigSource;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -29,9 +31,13 @@ final class RunCommand implements Callable<Integer> {
         CountDownLatch stop = Signals.stopRequest();
         CompletableFuture<Reloader> started = new CompletableFuture<>();
         Signals.on("HUP", () -> started.thenAccept(Reloader::reload));
-        try (Gateway gateway = Gateway.start(config, new FileOutputStream(FileDescriptor.out));
+        AtomicBoolean warm = new AtomicBoolean();
+        try (Gateway gateway = Gateway.start(config, new FileOutputStream(FileDescriptor.out), warm::get);
                 Reloader reloader = new Reloader(gateway, source, watch)) {
             started.complete(reloader);
+            // Real requests warm it better, and must not share the processor with made-up ones.
+            WarmUp.run(config, () -> gateway.hasServed() || stop.getCount() == 0);
+            warm.set(true);
             stop.await();
             gateway.drain();
         }

@@ -17,6 +17,7 @@ public record Config(
         Admin admin,
         StoreConfig store,
         List<Network> trustedProxies,
+        Duration warmup,
         Shutdown shutdown,
         Limits limits,
         boolean accessLog,

@@ -50,6 +50,8 @@ final class ConfigReader {
             listOf(text(AddressParsers::network)),
             "Addresses and ranges whose X-Forwarded-For and Forwarded are believed.");
 
+    private static final SettingSpec<Duration> WARMUP = ROOT.withDefault(
+            "warmup", DURATION_OR_ZERO, "4s", "How long a new process warms up before it reports ready.");
     private static final SectionSpec SHUTDOWN = ROOT.section("shutdown", "What happens on SIGTERM.");
     private static final SettingSpec<Duration> SHUTDOWN_DELAY =
             SHUTDOWN.withDefault("delay", DURATION_OR_ZERO, "0s", "Keep accepting for this long.");
@@ -100,6 +102,7 @@ final class ConfigReader {
                 admin(root.get(ADMIN), store),
                 store,
                 root.get(TRUSTED_PROXIES),
+                root.get(WARMUP),
                 new Config.Shutdown(shutdown.get(SHUTDOWN_DELAY), shutdown.get(SHUTDOWN_TIMEOUT)),
                 limits(root),
                 root.get(ACCESS_LOG),

@@ -1,6 +1,6 @@
 package dev.semel.server.copy;
 
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.StoreExport;
 
 /** An entry of either store, with the hash of its name and value. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.

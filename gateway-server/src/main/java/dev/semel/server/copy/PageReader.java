@@ -1,8 +1,8 @@
 package dev.semel.server.copy;
 
 import dev.semel.core.async.Failures;
-import dev.semel.server.driver.ReservedNames;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.ReservedNames;
+import dev.semel.server.storage.StoreExport;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -3,10 +3,10 @@ package dev.semel.server.copy;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.store.Store;
-import dev.semel.server.driver.BlockingStore;
-import dev.semel.server.driver.ReservedNames;
-import dev.semel.server.driver.StoreDriver;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.BlockingStore;
+import dev.semel.server.storage.ReservedNames;
+import dev.semel.server.storage.StoreDriver;
+import dev.semel.server.storage.StoreExport;
 import dev.semel.server.wire.NettyLoop;
 import io.netty.util.collection.LongObjectHashMap;
 import java.io.IOException;

@@ -2,8 +2,8 @@ package dev.semel.server.observe;
 
 import dev.semel.core.ledger.GatewayInstance;
 import dev.semel.core.memory.MemoryBudget;
-import dev.semel.server.driver.StoreDriver;
 import dev.semel.server.listener.Listeners;
+import dev.semel.server.storage.StoreDriver;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -49,6 +49,10 @@ public final class RequestMeters implements Consumer<FinishedRequest> {
         route.added.record(Math.max(0, finished.responseNanos() - stats.waitedNanos), TimeUnit.NANOSECONDS);
     }
 
+    public boolean hasAny() {
+        return !routes.isEmpty();
+    }
+
     /**
      * The requests of all routes so far, by the code of their outcome. Two kinds are counted apart from theirs: a
      * response that left its key unknown is {@code left_unknown}, and any other 5xx of the backend is

@@ -2,9 +2,9 @@ package dev.semel.server.postgres;
 
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.PendingCall;
-import dev.semel.server.driver.QueuedStore;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.PendingCall;
+import dev.semel.server.storage.QueuedStore;
+import dev.semel.server.storage.StoreCall;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

@@ -2,11 +2,11 @@ package dev.semel.server.postgres;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.CallQueue;
-import dev.semel.server.driver.LoggedCondition;
-import dev.semel.server.driver.PendingCall;
-import dev.semel.server.driver.ServerClock;
 import dev.semel.server.postgres.PostgresConnector.Session;
+import dev.semel.server.storage.CallQueue;
+import dev.semel.server.storage.LoggedCondition;
+import dev.semel.server.storage.PendingCall;
+import dev.semel.server.storage.ServerClock;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.semel.server.postgres;
 
-import dev.semel.server.driver.LoggedCondition;
+import dev.semel.server.storage.LoggedCondition;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.sql.SQLException;
 import java.util.concurrent.Executors;

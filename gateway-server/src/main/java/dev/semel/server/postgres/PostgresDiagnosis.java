@@ -1,8 +1,8 @@
 package dev.semel.server.postgres;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreDriver.Finding;
-import dev.semel.server.driver.StoreDriver.Level;
+import dev.semel.server.storage.StoreDriver.Finding;
+import dev.semel.server.storage.StoreDriver.Level;
 import io.netty.util.NetUtil;
 import java.sql.Connection;
 import java.sql.SQLException;

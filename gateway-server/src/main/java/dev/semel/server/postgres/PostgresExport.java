@@ -1,7 +1,7 @@
 package dev.semel.server.postgres;
 
 import dev.semel.core.store.Store;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.StoreExport;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import dev.semel.server.config.StoreConfig;
 import dev.semel.server.config.StoreProvider;
 import dev.semel.server.config.StoreSettings;
 import dev.semel.server.config.StoreUrl;
-import dev.semel.server.driver.StoreDriver;
+import dev.semel.server.storage.StoreDriver;
 import dev.semel.server.wire.EventLoops;
 import java.nio.file.Files;
 import java.nio.file.Path;

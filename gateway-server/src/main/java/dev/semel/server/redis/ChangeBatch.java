@@ -2,7 +2,7 @@ package dev.semel.server.redis;
 
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import io.lettuce.core.protocol.CommandType;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.semel.server.redis;
 
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**

@@ -3,7 +3,7 @@ package dev.semel.server.redis;
 import dev.semel.core.async.Loop;
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.LoggedCondition;
+import dev.semel.server.storage.LoggedCondition;
 import dev.semel.server.wire.NettyLoop;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.semel.server.redis;
 
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import dev.semel.server.wire.NettyLoop;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import dev.semel.server.wire.NettyLoop;
 import io.lettuce.core.protocol.CommandType;
 import java.util.Set;

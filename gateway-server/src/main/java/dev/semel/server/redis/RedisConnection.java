@@ -3,8 +3,8 @@ package dev.semel.server.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreBacklog;
-import dev.semel.server.driver.TimeoutWatchdog;
+import dev.semel.server.storage.StoreBacklog;
+import dev.semel.server.storage.TimeoutWatchdog;
 import dev.semel.server.wire.NettyLoop;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package dev.semel.server.redis;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreDriver.Finding;
-import dev.semel.server.driver.StoreDriver.Level;
+import dev.semel.server.storage.StoreDriver.Finding;
+import dev.semel.server.storage.StoreDriver.Level;
 import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.semel.server.redis;
 
 import dev.semel.core.store.Store;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.StoreExport;
 import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.util.ArrayDeque;

@@ -5,7 +5,7 @@ import dev.semel.server.config.StoreConfig.Topology;
 import dev.semel.server.config.StoreProvider;
 import dev.semel.server.config.StoreSettings;
 import dev.semel.server.config.StoreUrl;
-import dev.semel.server.driver.StoreDriver;
+import dev.semel.server.storage.StoreDriver;
 import dev.semel.server.wire.EventLoops;
 import java.util.ArrayList;
 import java.util.List;

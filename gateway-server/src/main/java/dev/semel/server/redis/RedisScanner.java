@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.semel.server.redis;
 
-import dev.semel.server.driver.BatchingStore;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.BatchingStore;
+import dev.semel.server.storage.StoreCall;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

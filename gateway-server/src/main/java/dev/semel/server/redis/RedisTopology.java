@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.LoggedCondition;
-import dev.semel.server.driver.ServerClock;
-import dev.semel.server.driver.StoreDriver;
+import dev.semel.server.storage.LoggedCondition;
+import dev.semel.server.storage.ServerClock;
+import dev.semel.server.storage.StoreDriver;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -3,7 +3,7 @@ package dev.semel.server.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package dev.semel.server.redis;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 
 /** A store call on its way to a primary. In a cluster, a subclass follows redirections. */
 class RoutedCall {

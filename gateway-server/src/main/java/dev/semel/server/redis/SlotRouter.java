@@ -2,8 +2,8 @@ package dev.semel.server.redis;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreBacklog;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreBacklog;
+import dev.semel.server.storage.StoreCall;
 import dev.semel.server.wire.NettyLoop;
 import io.lettuce.core.cluster.SlotHash;
 import io.netty.util.collection.IntObjectHashMap;

@@ -1,6 +1,6 @@
 package dev.semel.server.sqlite;
 
-import dev.semel.server.driver.PrivateFiles;
+import dev.semel.server.storage.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

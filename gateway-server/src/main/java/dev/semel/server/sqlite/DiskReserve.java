@@ -1,6 +1,6 @@
 package dev.semel.server.sqlite;
 
-import dev.semel.server.driver.StoreDriver;
+import dev.semel.server.storage.StoreDriver;
 import java.io.File;
 import java.nio.file.Path;
 import java.sql.Connection;

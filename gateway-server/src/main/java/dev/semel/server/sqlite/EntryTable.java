@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.StoreCall;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.semel.server.sqlite;
 
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.CallQueue;
-import dev.semel.server.driver.PendingCall;
-import dev.semel.server.driver.QueuedStore;
-import dev.semel.server.driver.StoreCall;
+import dev.semel.server.storage.CallQueue;
+import dev.semel.server.storage.PendingCall;
+import dev.semel.server.storage.QueuedStore;
+import dev.semel.server.storage.StoreCall;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.core.store.Store;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.PrivateFiles;
-import dev.semel.server.driver.StoreDriver;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.PrivateFiles;
+import dev.semel.server.storage.StoreDriver;
+import dev.semel.server.storage.StoreExport;
 import dev.semel.server.wire.EventLoops;
 import dev.semel.server.wire.NettyLoop;
 import java.io.IOException;

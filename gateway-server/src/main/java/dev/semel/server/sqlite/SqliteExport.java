@@ -3,8 +3,8 @@ package dev.semel.server.sqlite;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.semel.core.store.Store;
-import dev.semel.server.driver.StoreCall;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.StoreCall;
+import dev.semel.server.storage.StoreExport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.semel.server.sqlite;
 
-import dev.semel.server.driver.QueuedStore;
+import dev.semel.server.storage.QueuedStore;
 import dev.semel.server.wire.NettyLoop;
 import java.time.Duration;
 import java.util.List;

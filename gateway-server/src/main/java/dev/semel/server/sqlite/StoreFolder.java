@@ -2,7 +2,7 @@ package dev.semel.server.sqlite;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.semel.server.driver.PrivateFiles;
+import dev.semel.server.storage.PrivateFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

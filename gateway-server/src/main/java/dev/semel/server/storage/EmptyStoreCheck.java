@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 import dev.semel.core.store.Store;
 import dev.semel.server.wire.NettyLoop;

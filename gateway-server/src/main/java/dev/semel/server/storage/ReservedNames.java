@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 /** Names whose values describe one store and the gateways on it. They mean nothing in another store. */
 public final class ReservedNames {

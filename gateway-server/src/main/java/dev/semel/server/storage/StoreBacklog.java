@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 /** Bounds the bytes that wait for a store. Large values stop short of the limit, so that small calls still pass. */
 public final class StoreBacklog {

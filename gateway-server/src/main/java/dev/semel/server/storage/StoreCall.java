@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 import java.io.IOException;
 import java.util.List;

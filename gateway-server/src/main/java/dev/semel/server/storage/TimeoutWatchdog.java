@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 import dev.semel.server.wire.NettyLoop;
 import java.time.Duration;

@@ -61,6 +61,35 @@ class ProcessTest extends EndToEndFixture {
                 .containsExactly("retried 429");
     }
 
+    @Test
+    void itServesWhileItWarmsUpAndIsThenReadyAtOnce() throws Exception {
+        SemelProcess semel = run("warmup: 1h\n" + yaml("", ""));
+        assertThat(semel.admin("/healthz").status()).isEqualTo(200);
+        assertThat(semel.admin("/readyz").status()).isEqualTo(503);
+
+        assertThat(semel.post("/orders", KEY)).isEqualTo("201");
+
+        assertThat(semel.admin("/readyz").status()).isEqualTo(200);
+    }
+
+    @Test
+    void sigtermEndsAWarmUp() throws Exception {
+        SemelProcess semel = run("warmup: 1h\n" + yaml("", ""));
+
+        semel.signal("TERM");
+
+        assertThat(semel.awaitExit()).isZero();
+    }
+
+    @Test
+    void itIsReadyWithoutARequestWhenTheWarmUpHasEnded() throws Exception {
+        SemelProcess semel = run("warmup: 100ms\n" + yaml("", ""));
+
+        Await.until("it is ready", () -> semel.admin("/readyz").status() == 200);
+
+        assertThat(semel.log()).doesNotContain("warm-up");
+    }
+
     private SemelProcess run(String yaml) throws Exception {
         return closing(new SemelProcess(Files.writeString(folder.resolve("process.yaml"), yaml)));
     }

@@ -1,8 +1,8 @@
 package dev.semel.server.postgres;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreContract;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreContract;
 import dev.semel.server.testing.PostgresServer;
 
 class PostgresContractTest extends StoreContract {

@@ -1,14 +1,14 @@
 package dev.semel.server.postgres;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.value;
-import static dev.semel.server.driver.StoreDriver.Level.FAIL;
-import static dev.semel.server.driver.StoreDriver.Level.WARN;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.value;
+import static dev.semel.server.storage.StoreDriver.Level.FAIL;
+import static dev.semel.server.storage.StoreDriver.Level.WARN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.store.StoreException;
-import dev.semel.server.driver.StoreClient;
+import dev.semel.server.storage.StoreClient;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.PostgresServer;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.newName;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.newName;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.semel.server.driver.StoreClient;
+import dev.semel.server.storage.StoreClient;
 import dev.semel.server.testing.Await;
 import java.util.ArrayList;
 import java.util.Queue;

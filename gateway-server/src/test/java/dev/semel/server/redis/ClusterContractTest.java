@@ -1,7 +1,7 @@
 package dev.semel.server.redis;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreContract;
+import dev.semel.server.storage.StoreContract;
 import dev.semel.server.testing.RedisCluster;
 
 class ClusterContractTest extends StoreContract {

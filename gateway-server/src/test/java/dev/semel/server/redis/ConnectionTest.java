@@ -1,17 +1,17 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.RandomCalls;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreDriver.Level;
+import dev.semel.server.storage.RandomCalls;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreDriver.Level;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.RedisServer;

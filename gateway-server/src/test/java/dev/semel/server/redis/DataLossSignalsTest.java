@@ -1,10 +1,10 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.value;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.semel.server.driver.StoreClient;
+import dev.semel.server.storage.StoreClient;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.RedisServer;
 import org.junit.jupiter.api.Test;

@@ -1,15 +1,15 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.newName;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.newName;
+import static dev.semel.server.storage.StoreClient.value;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreDriver.Level;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreDriver.Level;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.RedisProxy;
 import dev.semel.server.testing.RedisProxy.Limit;

@@ -1,12 +1,12 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreDriver.Level;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreDriver.Level;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.RedisCluster;
 import dev.semel.server.testing.RedisSentinels;

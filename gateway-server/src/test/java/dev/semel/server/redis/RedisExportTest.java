@@ -1,12 +1,12 @@
 package dev.semel.server.redis;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.store.Store;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreExport;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreExport;
 import dev.semel.server.testing.RedisServer;
 import java.util.HashMap;
 import org.junit.jupiter.api.Test;

@@ -1,14 +1,14 @@
 package dev.semel.server.sqlite;
 
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.value;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
-import dev.semel.server.driver.StoreDriver;
+import dev.semel.server.storage.StoreClient;
+import dev.semel.server.storage.StoreDriver;
 import dev.semel.server.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;

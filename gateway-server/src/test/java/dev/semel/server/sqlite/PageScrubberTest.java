@@ -1,13 +1,13 @@
 package dev.semel.server.sqlite;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.value;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.store.Store;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
+import dev.semel.server.storage.StoreClient;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package dev.semel.server.sqlite;
 
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreContract;
+import dev.semel.server.storage.StoreContract;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
 

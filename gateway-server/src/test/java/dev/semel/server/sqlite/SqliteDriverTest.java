@@ -1,16 +1,16 @@
 package dev.semel.server.sqlite;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.failure;
-import static dev.semel.server.driver.StoreClient.newName;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.failure;
+import static dev.semel.server.storage.StoreClient.newName;
+import static dev.semel.server.storage.StoreClient.value;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
-import dev.semel.server.driver.StoreClient;
+import dev.semel.server.storage.StoreClient;
 import dev.semel.server.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;

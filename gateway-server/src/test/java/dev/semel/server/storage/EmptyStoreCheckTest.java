@@ -1,6 +1,6 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
-import static dev.semel.server.driver.StoreClient.HOUR;
-import static dev.semel.server.driver.StoreClient.value;
+import static dev.semel.server.storage.StoreClient.HOUR;
+import static dev.semel.server.storage.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.store.Store;

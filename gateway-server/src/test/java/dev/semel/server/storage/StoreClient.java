@@ -1,4 +1,4 @@
-package dev.semel.server.driver;
+package dev.semel.server.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
