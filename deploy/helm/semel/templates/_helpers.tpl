@@ -58,6 +58,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- with .Values.shutdown -}}
 {{- $_ = set $config "shutdown" (dict "delay" (printf "%ds" (int .delaySeconds)) "timeout" (printf "%ds" (int .timeoutSeconds))) -}}
 {{- end -}}
+{{- /* The old pod has stopped by then, so a warm-up would lengthen the pause of each upgrade. */ -}}
+{{- if and (include "semel.embedded" .) (not (hasKey $config "warmup")) -}}
+{{- $_ = set $config "warmup" "0s" -}}
+{{- end -}}
 {{- $_ = set $config "upstreams" (default (dict "app" (dict "targets" (list .Values.upstream))) $config.upstreams) -}}
 {{- $_ = set $config "routes" (default (list (dict "upstream" "app")) $config.routes) -}}
 {{- toYaml $config -}}
