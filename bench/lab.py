@@ -140,9 +140,12 @@ class Lab:
         self.daemons.append(Redis(command, OTHER_CPU, port, self.folder))
         return self.daemons[-1]
 
-    def replicated_redis(self) -> list[Redis]:
+    def replicated_redis(self, round_trip: float = 0) -> list[Redis]:
         primary = self.redis("--repl-diskless-sync-delay", 0)
-        self.redis("--replicaof", "127.0.0.1", primary.port)
+        port = free_port() if round_trip else primary.port
+        if round_trip:
+            self._start([sys.executable, BENCH / "relay.py", port, primary.port, round_trip / 2], OTHER_CPU, port)
+        self.redis("--replicaof", "127.0.0.1", port)
         wait_until(lambda: "state=online" in primary.info().get("slave0", ""), "the replica is online")
         return [primary]
 

@@ -131,6 +131,14 @@ def features(lab: Lab) -> None:
             lab.clear()
 
 
+def distant(lab: Lab) -> None:
+    """A replica whose round trip takes 50 ms"""
+    heading("Keys/s", "Of what two round trips allow", "p99 ms")
+    round_trip = 0.05
+    cost = compare(lab, Workload.usual(lab, "new", "small"), lab.semel(primaries=lab.replicated_redis(round_trip)))[0]
+    row(f"{cost.per_second:,.0f}", f"{cost.per_second * 2 * round_trip / lab.options.connections:.2f}", f"{cost.p99_ms:.0f}")
+
+
 def embedded(lab: Lab) -> None:
     """The embedded store"""
     heading("Store", *COSTS)
@@ -309,4 +317,4 @@ def _signed_token(lab: Lab) -> tuple[dict, dict]:
     return {"jwks": (lab.folder / "jwks.json").as_uri(), "issuer": claims["iss"], "audience": "shop", "claim": "sub"}, {"Authorization": f"Bearer {token}"}
 
 
-ALL = {suite.__name__: suite for suite in (peers, traffic, edge, grpc, features, embedded, admin, bodies, waiters, latency, start, warmup)}
+ALL = {suite.__name__: suite for suite in (peers, traffic, edge, grpc, features, distant, embedded, admin, bodies, waiters, latency, start, warmup)}
