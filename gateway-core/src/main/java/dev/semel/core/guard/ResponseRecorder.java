@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * is stored.
  *
  * <p>When memory is short, an ordinary response waits for it, because the backend has acted and a retry needs the
- * replay. A live stream does not wait. It loses its copy instead.
+ * replay. A live stream does not wait. While it runs it loses its copy instead, and once it has ended only its copy
+ * waits. Its key then stays claimed for a moment after the client has the last byte.
  */
 final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
     private static final Pattern STREAMING_TYPE =
@@ -42,8 +43,8 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
      */
     private static final Duration LIVE_AFTER = Duration.ofSeconds(5);
 
-    /** How long the end of a live stream, whose content has all gone out, waits for the memory to store it. */
-    private static final Duration LIVE_END_PATIENCE = Duration.ofMillis(300);
+    /** When many streams end together, the first must not take the room that the others need for their last events. */
+    private static final Duration GIVE_WAY_FOR = Duration.ofMillis(500);
 
     private enum ClientState {
         READING,
@@ -56,7 +57,7 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
         /** The backend is done, and the outcome is being stored. */
         SETTLING,
         /** The client may have the last byte. */
-        SETTLED
+        FINISHING
     }
 
     private final GuardedExecution execution;
@@ -139,7 +140,7 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
         request.memory().add(Footprint.ofHead(trailers));
         state = State.SETTLING;
         giveUp.cancel();
-        settle(new MemoryWait(request.loop()), isLive() ? LIVE_END_PATIENCE : route.timeout());
+        settle(new MemoryWait(request.loop()));
     }
 
     @Override
@@ -190,11 +191,14 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
                 || request.loop().nanoTime() - startNanos - memoryWait.waitedNanos() > LIVE_AFTER.toNanos();
     }
 
-    private void settle(MemoryWait wait, Duration patience) {
-        // When many streams end together, the first must not take the room that the others need for their last events.
-        boolean givesWay = isLive() && wait.waitedNanos() < LIVE_END_PATIENCE.toNanos() / 2;
+    private void settle(MemoryWait wait) {
+        boolean live = isLive();
+        boolean givesWay = live && wait.waitedNanos() < GIVE_WAY_FOR.toNanos();
         if (copy != null && !copy.tryFinish(givesWay ? MemoryBudget.Use.STREAM_END : MemoryBudget.Use.RESPONSE)) {
-            if (copy.couldEverFinish() && wait.retryWithin(patience, () -> settle(wait, patience))) {
+            if (copy.couldEverFinish() && wait.retryWithin(route.timeout(), () -> settle(wait))) {
+                if (live) {
+                    state = State.FINISHING;
+                }
                 feedClient();
                 return;
             }
@@ -202,7 +206,7 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
         }
         WholeBody whole = copy == null ? null : new WholeBody(copy.bytes(), trailers);
         execution.answered(verdict, response.code(), response.headers(), whole).thenRun(() -> {
-            state = State.SETTLED;
+            state = State.FINISHING;
             if (toClient == null && whole != null) {
                 execution.respond(response.with(whole));
                 return;
@@ -216,7 +220,7 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
 
     /** Passes on as much as the client takes, and ends its stream once it has everything and the claim is settled. */
     private void feedClient() {
-        if (received == fromBackend.length() && state != State.SETTLED) {
+        if (received == fromBackend.length() && state != State.FINISHING) {
             return; // What is left completes the response, even if that is only the head of an empty one.
         }
         BodyStream stream = toClient();
@@ -229,7 +233,7 @@ final class ResponseRecorder implements BodyStream.Sink, BodyStream.Source {
                 bytes += slice.readableBytes();
                 stream.push(slice);
             }
-            if (state == State.SETTLED && !hasUnsent()) {
+            if (state == State.FINISHING && !hasUnsent()) {
                 stream.end(trailers);
                 return;
             }

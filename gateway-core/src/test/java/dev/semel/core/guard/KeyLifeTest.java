@@ -10,6 +10,7 @@ import dev.semel.core.fake.RequestBuilder;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.ledger.KeyRecord;
 import dev.semel.core.ledger.RecordVersion;
+import dev.semel.core.memory.MemoryBudget;
 import dev.semel.core.policy.IdempotencyPolicy;
 import java.time.Duration;
 import java.util.List;
@@ -296,6 +297,33 @@ class KeyLifeTest extends GuardFixture {
     }
 
     @Test
+    void aLiveStreamThatEndsWithNoMemoryToStoreItEndsAtOnceAndIsStoredLater() {
+        gateway().memory.setLimit(10_000_000);
+        backend.responses = request -> BackendScript.status(200)
+                .header("Content-Type", "text/event-stream")
+                .body("x".repeat(300_000))
+                .streamed(30_000, 10);
+        long usualMillis = send(RequestBuilder.keyed("with room")).await().tookMillis();
+        var otherCaller = gateway().memory.open();
+        otherCaller.setCaller(7);
+        otherCaller.add(6_900_000);
+        var overdrawn = gateway().memory.open();
+        assertThat(overdrawn.tryAdd(2_000_000, 2_000_000, MemoryBudget.Use.RESPONSE))
+                .isTrue();
+
+        FakeExchange first = send(PAY).await();
+
+        assertThat(first.isWhole()).isTrue();
+        assertThat(first.tookMillis()).isLessThanOrEqualTo(usualMillis);
+        FakeExchange duplicate = send(PAY).await();
+        assertThat(duplicate.tookMillis()).as("it waits for the copy").isGreaterThan(400);
+        assertThat(duplicate.outcome()).isEqualTo(Outcome.REPLAYED);
+        assertThat(duplicate.body()).isEqualTo(first.body());
+        otherCaller.release();
+        overdrawn.release();
+    }
+
+    @Test
     void liveStreamsThatEndLeaveRoomForThoseThatAreAboutTo() {
         gateway().memory.setLimit(27_000_000);
         backend.responses = request -> BackendScript.status(200)
@@ -308,6 +336,7 @@ class KeyLifeTest extends GuardFixture {
                 .toList();
         List<FakeExchange> running = asks.stream().map(this::send).toList();
         running.forEach(each -> each.await());
+        time.advance(1000);
         assertThat(asks).map(this::outcome).containsOnly(Outcome.REPLAYED);
     }
 
