@@ -100,16 +100,28 @@ class DemoProcessTest {
 
     @Test
     void theBackendRunsAloneAndAvoidsItsUsualPortWhenThatIsTaken() throws Exception {
-        try (ServerSocket occupant = new ServerSocket()) {
-            try {
-                occupant.bind(new InetSocketAddress(NetUtil.LOCALHOST4, 9000));
-            } catch (BindException alreadyTaken) {
-                // That serves just as well.
+        String shown = startBackendBesideAnOccupant();
+        assertThat(shown).startsWith("Port 9000 is taken").doesNotContain(":9000.");
+        assertThat(Clicks.orders(address(shown, "backend is at "))).isZero();
+    }
+
+    /** Another program on the port serves just as well, unless it leaves before the demo looks. */
+    private String startBackendBesideAnOccupant() throws Exception {
+        while (true) {
+            try (ServerSocket occupant = new ServerSocket()) {
+                boolean isOurs = true;
+                try {
+                    occupant.bind(new InetSocketAddress(NetUtil.LOCALHOST4, 9000));
+                } catch (BindException alreadyTaken) {
+                    isOurs = false;
+                }
+                start("--backend-only");
+                String shown = readUntil("Ctrl-C");
+                if (isOurs || !shown.contains(":9000.")) {
+                    return shown;
+                }
+                Processes.kill(demo);
             }
-            start("--backend-only");
-            String shown = readUntil("Ctrl-C");
-            assertThat(shown).startsWith("Port 9000 is taken").doesNotContain(":9000.");
-            assertThat(Clicks.orders(address(shown, "backend is at "))).isZero();
         }
     }
 
