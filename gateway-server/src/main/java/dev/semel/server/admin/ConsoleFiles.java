@@ -23,6 +23,7 @@ final class ConsoleFiles {
     static final List<String> PATHS = List.of(
             "/",
             "/console/console.css",
+            "/console/overview.css",
             "/console/icon.svg",
             "/console/main.js",
             "/console/page.js",
