@@ -8,17 +8,19 @@ import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.Processes;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /** Headless Chromium, driven through {@code chromedriver}. On a machine that has none, it installs the system's packages. */
-final class Browser implements AutoCloseable {
+final class Browser {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private static final String INSTALL_IF_MISSING = """
@@ -28,12 +30,23 @@ final class Browser implements AutoCloseable {
             $sudo env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120 install -y \
               --no-install-recommends chromium chromium-driver fonts-dejavu-core""";
 
+    private static Browser shared;
+
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final Process driver;
     private String base;
 
-    Browser(Path profile) throws IOException {
+    /** The one browser of this JVM, since starting one takes longer than most tests do. */
+    static synchronized Browser shared() throws IOException {
+        if (shared == null) {
+            shared = new Browser();
+            Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+        }
+        return shared;
+    }
+
+    private Browser() throws IOException {
         assertThat(Processes.install(INSTALL_IF_MISSING))
                 .withFailMessage("Could not install Chromium. Put chromedriver and its browser on the PATH.")
                 .isTrue();
@@ -50,8 +63,7 @@ final class Browser implements AutoCloseable {
                 "--no-first-run",
                 "--disable-background-networking",
                 "--disable-component-update",
-                "--disable-sync",
-                "--user-data-dir=" + profile));
+                "--disable-sync"));
         if (System.getProperty("user.name").equals("root")) {
             arguments.add("--no-sandbox");
         }
@@ -123,8 +135,33 @@ final class Browser implements AutoCloseable {
 
     /** Sets the size of the page. A real window cannot be as narrow as a phone. */
     void resize(int width, int height) throws IOException {
-        var metrics = Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false);
-        call("POST", "/goog/cdp/execute", Map.of("cmd", "Emulation.setDeviceMetricsOverride", "params", metrics));
+        devTools(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    }
+
+    void screenshot(Path file) throws IOException {
+        Files.write(file, call("GET", "/screenshot", null).binaryValue());
+    }
+
+    void reload() throws IOException {
+        call("POST", "/refresh", Map.of());
+    }
+
+    void downloadTo(Path folder) throws IOException {
+        devTools("Browser.setDownloadBehavior", Map.of("behavior", "allow", "downloadPath", folder.toString()));
+    }
+
+    /** Presses the mouse on an element, and keeps it down until {@link #releaseMouse}. */
+    void holdMouse(String selector) throws IOException {
+        JsonNode target = call("POST", "/element", Map.of("using", "css selector", "value", selector));
+        mouse(List.of(
+                Map.of("type", "pointerMove", "origin", target, "x", 0, "y", 0, "duration", 0),
+                Map.of("type", "pointerDown", "button", 0)));
+    }
+
+    void releaseMouse() throws IOException {
+        mouse(List.of(Map.of("type", "pointerUp", "button", 0)));
     }
 
     int count(String selector) throws IOException {
@@ -141,13 +178,25 @@ final class Browser implements AutoCloseable {
                 .toList();
     }
 
-    @Override
-    public void close() throws IOException {
+    private void close() {
         try {
             call("DELETE", "", null);
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
         } finally {
             driver.destroy();
         }
+    }
+
+    private void mouse(List<Map<String, Object>> actions) throws IOException {
+        call(
+                "POST",
+                "/actions",
+                Map.of("actions", List.of(Map.of("type", "pointer", "id", "mouse", "actions", actions))));
+    }
+
+    private void devTools(String command, Map<String, Object> parameters) throws IOException {
+        call("POST", "/goog/cdp/execute", Map.of("cmd", command, "params", parameters));
     }
 
     private String find(String selector) throws IOException {

@@ -32,15 +32,14 @@ class ConsoleTest {
     private AdminFixture shop;
 
     @BeforeAll
-    static void startBrowser(@TempDir Path profile) throws IOException {
+    static void startBrowser() throws IOException {
         redis = RedisServer.start("appendonly yes");
-        browser = new Browser(profile);
+        browser = Browser.shared();
     }
 
     @AfterAll
-    static void stopBrowser() throws IOException {
+    static void stopRedis() {
         redis.close();
-        browser.close();
     }
 
     @BeforeEach
@@ -154,12 +153,12 @@ class ConsoleTest {
         redis.kill();
         try {
             browser.click("#confirm");
-            browser.awaitText("#settle-error", "The store could not be read");
+            browser.awaitText("#settle-error", "The store is not available");
             browser.awaitText("#store-state", "Down");
             assertThat(browser.text("#store-state-note")).contains("new keys are refused");
             assertThat(browser.text("#liveness")).isEqualTo("Store down");
             browser.run("document.getElementById('refresh').click()"); // It is behind the dialog.
-            browser.awaitText("#list-note", "The store could not be read");
+            browser.awaitText("#list-note", "The store is not available");
         } finally {
             redis.restart();
         }

@@ -17,8 +17,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Runs a class's tests on each kind of store, and lets them reach behind the gateway's back. */
 @ParameterizedClass(name = "{0}")
 @EnumSource(OnEachStore.Kind.class)
-abstract class OnEachStore extends EndToEndFixture {
-    enum Kind {
+public abstract class OnEachStore extends EndToEndFixture {
+    public enum Kind {
         EMBEDDED,
         REDIS,
         POSTGRES
@@ -27,7 +27,7 @@ abstract class OnEachStore extends EndToEndFixture {
     private static final Pattern RECORD_NAME = Pattern.compile(".*\\{.{8}}k(.{16})?");
 
     @Parameter
-    Kind kind;
+    protected Kind kind;
 
     private String postgresDatabase;
 
@@ -86,7 +86,7 @@ abstract class OnEachStore extends EndToEndFixture {
     }
 
     /** Makes writes hang or fail until the result is closed. They may still land after that. */
-    final AutoCloseable outage() throws SQLException {
+    protected final AutoCloseable outage() throws SQLException {
         if (kind == Kind.REDIS) {
             redis().pause();
             return redis()::resume;
@@ -96,6 +96,18 @@ abstract class OnEachStore extends EndToEndFixture {
             lock.execute(kind == Kind.POSTGRES ? "BEGIN; LOCK semel_entries IN EXCLUSIVE MODE" : "BEGIN IMMEDIATE");
         }
         return database;
+    }
+
+    /** Removes every entry, as a store does that comes back empty. */
+    protected final void loseData() throws SQLException {
+        if (kind == Kind.REDIS) {
+            redis().call("FLUSHALL");
+            return;
+        }
+        try (var database = database();
+                var delete = database.createStatement()) {
+            delete.execute(kind == Kind.POSTGRES ? "TRUNCATE semel_entries" : "DELETE FROM entries");
+        }
     }
 
     private Connection database() throws SQLException {
