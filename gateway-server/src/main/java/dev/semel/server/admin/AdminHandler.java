@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.async.Failures;
+import dev.semel.core.http.Outcome;
+import dev.semel.core.http.ProblemResponse;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.RequestHandler;
@@ -96,9 +98,12 @@ record AdminHandler(Authenticator authenticator, Map<String, Endpoint> endpoints
             return refusal.response();
         }
         if (cause instanceof StoreException) {
-            String detail = "The store could not be read, so this call changed nothing: " + cause.getMessage();
-            return new AdminApiException(HttpResponseStatus.SERVICE_UNAVAILABLE, "store_unavailable", detail)
-                    .response();
+            return ProblemResponse.details(
+                    HttpResponseStatus.SERVICE_UNAVAILABLE,
+                    Outcome.SERVED,
+                    "store_unavailable",
+                    "The store is not available. If that lasts, semel doctor says why.",
+                    json -> json.writeStringField("cause", cause.getMessage()));
         }
         LOG.error("A call of the admin API failed unexpectedly", cause);
         return new AdminApiException(
