@@ -29,18 +29,55 @@ export function showNote(id, text, isError) {
   byId(id).className = isError ? 'error' : 'quiet';
 }
 
-/** Fills a table, or hides it if it has no rows. A control that had the focus keeps it, found by its `name`. */
+// A click is lost if its control is replaced between the press and the release.
+let pressed = null;
+const postponed = new Map();
+
+function endPress() {
+  pressed = null;
+  // The click comes after the release, so the timer lets it go first.
+  setTimeout(() => [...postponed].forEach(([node, makeChildren]) => redraw(node, makeChildren)));
+}
+
+addEventListener('pointerdown', event => { pressed = event.target; });
+addEventListener('keydown', event => { if (event.key === ' ') pressed = event.target; });
+for (const type of ['pointerup', 'pointercancel', 'keyup', 'change', 'blur']) addEventListener(type, endPress);
+addEventListener('pointermove', event => { if (pressed && !event.buttons) endPress(); }); // A menu swallows the release.
+
+const controlsOf = node => [...node.querySelectorAll('button, input')];
+
+/**
+ * Replaces a node's children once nothing in it is pressed. If they look the same, the old ones stay, and so does selected
+ * text. A control that had the focus keeps it, found by its `name`.
+ */
+export function redraw(node, makeChildren) {
+  postponed.set(node, makeChildren);
+  if (node.contains(pressed)) return;
+  postponed.delete(node);
+  const fresh = node.cloneNode();
+  fresh.append(...makeChildren());
+  if (fresh.isEqualNode(node)) {
+    const kept = controlsOf(node);
+    controlsOf(fresh).forEach(({ onclick, onchange, checked, indeterminate }, i) =>
+      Object.assign(kept[i], { onclick, onchange, checked, indeterminate }));
+    return;
+  }
+  const focused = controlsOf(node).find(control => control === document.activeElement);
+  node.replaceChildren(...fresh.childNodes);
+  if (focused) focusIn(node.closest('section, dialog'), focused.name);
+}
+
+/** Fills a table, or hides it if it has no rows. */
 export function fillTable(table, headings, rows) {
-  const focused = table.contains(document.activeElement) ? document.activeElement.name : null;
   const row = (tag, cells) => element('tr', {}, ...cells.map(cell => element(tag, {}, ...[cell].flat())));
+  const parts = [element('thead', {}, row('th', headings)), element('tbody', {}, ...rows.map(cells => row('td', cells)))];
   table.hidden = rows.length === 0;
-  table.replaceChildren(element('thead', {}, row('th', headings)), element('tbody', {}, ...rows.map(cells => row('td', cells))));
-  if (focused) focusIn(table.closest('section'), focused);
+  redraw(table, () => parts);
 }
 
 /** Focuses the named control of a section, or the section itself if that control is gone. */
 export function focusIn(section, name) {
-  const control = [...section.querySelectorAll('button, input')].find(each => each.name === name && each.checkVisibility() && !each.disabled);
+  const control = controlsOf(section).find(each => each.name === name && each.checkVisibility() && !each.disabled);
   (control ?? section).focus({ preventScroll: true });
 }
 
