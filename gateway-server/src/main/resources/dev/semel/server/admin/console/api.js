@@ -23,6 +23,7 @@ async function call(target, options, timeoutMillis = CALL_TIMEOUT_MILLIS) {
 
 export const status = () => call('status', {}, STATUS_TIMEOUT_MILLIS);
 export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(query)}`);
+export const post = (path, body) => call(path, { method: 'POST', body: JSON.stringify(body) });
 
 /** Changes keys, and follows the pages of a request by filter to their end. */
 export async function change(verb, request) {
@@ -44,5 +45,5 @@ export async function list(query, wanted = Infinity) {
     page = await get('keys', page ? { ...query, cursor: page.next } : query);
     page.keys.forEach(record => records.set(record.id, record));
   } while (page.next && records.size <= wanted);
-  return { records: [...records.values()], complete: !page.next, asOf: page.asOf, searching: page.searching };
+  return { ...page, records: [...records.values()], complete: !page.next };
 }

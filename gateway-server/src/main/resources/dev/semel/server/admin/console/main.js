@@ -36,6 +36,7 @@ async function show(status) {
 
 function signOut() {
   api.forgetToken();
+  history.replaceState(null, '');
   location.reload();
 }
 
