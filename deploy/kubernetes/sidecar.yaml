@@ -108,21 +108,18 @@ spec:
             httpGet: { path: /healthz, port: admin }
             periodSeconds: 10
             timeoutSeconds: 5
-          # With room for the second JVM of a `kubectl exec ... semel keys`.
+          # The limit sets how much it may buffer, and leaves room for the second JVM of a `kubectl exec ... semel keys`.
           resources:
-            requests: { cpu: 250m, memory: 1Gi }
+            requests: { cpu: 250m, memory: 256Mi }
             limits: { memory: 1Gi }
           securityContext: *confined
           volumeMounts:
             # The whole folder: a subPath mount never sees a changed ConfigMap.
             - { name: config, mountPath: /etc/semel, readOnly: true }
-            # Netty unpacks its native libraries here.
-            - { name: semel-tmp, mountPath: /tmp }
 
       volumes:
         - { name: config, configMap: { name: orders-semel } }
         - { name: app-tmp, emptyDir: {} }
-        - { name: semel-tmp, emptyDir: {} }
 ---
 apiVersion: v1
 kind: Service

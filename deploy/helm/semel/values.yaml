@@ -1,8 +1,16 @@
 # More than one needs a shared store.
 replicaCount: 1
 
+# In place of replicaCount. It needs a shared store, and the cluster's metrics server.
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  # Of resources.requests.cpu. Memory is no measure of load, since a JVM keeps what it has grown to.
+  targetCPUUtilizationPercentage: 80
+
 image:
-  # Build the image from the Dockerfile, and push it to your registry.
+  # Build the image with bin/package or the Dockerfile, and push it to your registry.
   repository: semel
   # By default, the chart's appVersion.
   tag: ""
@@ -11,7 +19,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The backend. It is not used if config has upstreams.
+# The backend, which config.routes call "default". It is not used if config has upstreams.
 upstream: http://app
 
 # Anything else of semel.yaml, such as routes, trustedProxies or store.secrets. A change is reloaded without a restart.
@@ -54,10 +62,21 @@ service:
 # Event loops in each pod. Without this, Semel would start one for each of the node's processors.
 processors: 2
 javaOptions: ""
-# With room for the second JVM of "kubectl exec ... semel keys".
+# The request is what a gateway uses under load. The limit sets how much it may buffer, and leaves room for the second JVM
+# of "kubectl exec ... semel keys".
 resources:
-  requests: { cpu: 250m, memory: 1Gi }
+  requests: { cpu: 250m, memory: 256Mi }
   limits: { memory: 1Gi }
+
+# Semel never calls Kubernetes, so no token is mounted. The account gives its pods an identity, as in a service mesh.
+serviceAccount:
+  # A new account lacks any imagePullSecrets that the namespace's default one has.
+  create: false
+  # By default, the name of the Deployment, or "default" if none is created.
+  name: ""
+  annotations: {}
+# Give it at least the backend's priority, since the backend cannot be reached without it.
+priorityClassName: ""
 
 # For the variables and files that config names.
 env: []

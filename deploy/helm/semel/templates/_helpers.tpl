@@ -19,10 +19,27 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if not (or .Values.store.url .Values.store.existingSecret) }}true{{ end -}}
 {{- end }}
 
+{{/* Not empty if there can be more than one pod. */}}
+{{- define "semel.several" -}}
+{{- if gt (int (ternary .Values.autoscaling.maxReplicas .Values.replicaCount .Values.autoscaling.enabled)) 1 }}true{{ end -}}
+{{- end }}
+
+{{- define "semel.serviceAccount" -}}
+{{- default (ternary (include "semel.name" .) "default" .Values.serviceAccount.create) .Values.serviceAccount.name -}}
+{{- end }}
+
 {{/* Refuses values that could let a request run twice, or that the chart would silently replace. */}}
 {{- define "semel.check" -}}
-{{- if and (include "semel.embedded" .) (gt (int .Values.replicaCount) 1) -}}
-{{- fail "Several replicas need a shared store, or a retry that reaches another pod would run again. Set store.url or store.existingSecret, or set replicaCount to 1." -}}
+{{- if and (include "semel.embedded" .) (include "semel.several" .) -}}
+{{- fail "Several replicas need a shared store, or a retry that reaches another pod would run again. Set store.url or store.existingSecret, or keep replicaCount at 1 and autoscaling off." -}}
+{{- end -}}
+{{- with .Values.autoscaling -}}
+{{- if and .enabled (gt (int .minReplicas) (int .maxReplicas)) -}}
+{{- fail "autoscaling.minReplicas is over autoscaling.maxReplicas." -}}
+{{- end -}}
+{{- if and .enabled (not (or (dig "requests" "cpu" "" (default dict $.Values.resources)) (dig "limits" "cpu" "" (default dict $.Values.resources)))) -}}
+{{- fail "autoscaling needs resources.requests.cpu, since its target is a share of that." -}}
+{{- end -}}
 {{- end -}}
 {{- if and .Values.store.url .Values.store.existingSecret -}}
 {{- fail "Set store.url or store.existingSecret, not both." -}}
@@ -62,7 +79,21 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if and (include "semel.embedded" .) (not (hasKey $config "warmup")) -}}
 {{- $_ = set $config "warmup" "0s" -}}
 {{- end -}}
-{{- $_ = set $config "upstreams" (default (dict "app" (dict "targets" (list .Values.upstream))) $config.upstreams) -}}
-{{- $_ = set $config "routes" (default (list (dict "upstream" "app")) $config.routes) -}}
+{{- $routes := default (list (dict "upstream" "default")) $config.routes -}}
+{{- $wanted := list -}}
+{{- range ternary $routes (list $routes) (kindIs "slice" $routes) -}}
+{{- with .upstream }}{{ $wanted = append $wanted (toString .) }}{{ end -}}
+{{- end -}}
+{{- /* Routes that were written for release 0.2 call it app. */ -}}
+{{- $name := ternary "app" "default" (and (has "app" $wanted) (not (has "default" $wanted))) -}}
+{{- $upstreams := default (dict $name (dict "targets" (list .Values.upstream))) $config.upstreams -}}
+{{- range $wanted -}}
+{{- /* The chart cannot see into an included file or a variable. */ -}}
+{{- if not (or (hasKey $upstreams .) $config.include (contains "${" .)) -}}
+{{- fail (printf "config.routes has the upstream %q, which does not exist. Use %s, or add it to config.upstreams." . (keys $upstreams | sortAlpha | join " or ")) -}}
+{{- end -}}
+{{- end -}}
+{{- $_ = set $config "upstreams" $upstreams -}}
+{{- $_ = set $config "routes" $routes -}}
 {{- toYaml $config -}}
 {{- end }}

@@ -9,7 +9,9 @@ metadata:
   labels:
     {{- include "semel.labels" . | nindent 4 }}
 spec:
+  {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicaCount }}
+  {{- end }}
   strategy:
     {{- if $embedded }}
     # One process at a time may open the embedded store, so the old pod must be gone first.
@@ -34,6 +36,7 @@ spec:
     spec:
       # The drain, and 5 s for the last writes. A pod that is killed sooner leaves its keys unknown.
       terminationGracePeriodSeconds: {{ add .Values.shutdown.delaySeconds .Values.shutdown.timeoutSeconds 5 }}
+      serviceAccountName: {{ include "semel.serviceAccount" . | quote }}
       automountServiceAccountToken: false
       # A Service named semel or semel-admin would otherwise add SEMEL_* variables.
       enableServiceLinks: false
@@ -51,7 +54,7 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "semel.selector" . | nindent 14 }}
-      {{- range $key, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- if $value }}
       {{- toYaml (dict $key $value) | nindent 6 }}
       {{- end }}
@@ -114,8 +117,6 @@ spec:
           volumeMounts:
             - { name: config, mountPath: /etc/semel, readOnly: true }
             - { name: data, mountPath: /var/lib/semel }
-            # Native libraries are unpacked here.
-            - { name: tmp, mountPath: /tmp }
             {{- if .Values.tls.secretName }}
             - { name: tls, mountPath: /etc/semel-tls, readOnly: true }
             {{- end }}
@@ -130,7 +131,6 @@ spec:
           {{- else }}
           emptyDir: {}
           {{- end }}
-        - { name: tmp, emptyDir: {} }
         {{- with .Values.tls.secretName }}
         - { name: tls, secret: { secretName: {{ quote . }} } }
         {{- end }}
