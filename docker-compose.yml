@@ -2,8 +2,14 @@
 # With --profile postgres, two more gateways on ports 8082 and 8083 share a PostgreSQL.
 name: semel
 
-x-gateway: &gateway
+x-semel: &semel
   build: .
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-gateway: &gateway
+  <<: *semel
   environment: &environment
     SEMEL_UPSTREAM: http://orders:9000
     SEMEL_STORE: redis://redis:6379
@@ -46,14 +52,15 @@ services:
     ports: ["127.0.0.1:8083:8080", "127.0.0.1:9904:9901"]
 
   orders:
-    build: .
+    <<: *semel
     command: [demo, --backend-only, --backend, "0.0.0.0:9000"]
+    tmpfs: [/tmp]
     mem_limit: 256m
     healthcheck:
       test: [CMD, semel-health, "9000", /orders]
 
   redis:
-    image: redis:7.4.6
+    image: redis:7.4.12
     # An evicted or unsaved key is a request that can run twice.
     command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory, 256mb, --maxmemory-policy, noeviction]
     volumes: ["redis:/data"]
@@ -63,7 +70,7 @@ services:
       start_period: 30s
 
   postgres:
-    image: postgres:17.6
+    image: postgres:17.12
     profiles: [postgres]
     environment:
       POSTGRES_USER: semel
@@ -81,7 +88,7 @@ services:
     ports: ["127.0.0.1:9090:9090"]
 
   grafana:
-    image: grafana/grafana:13.2.6
+    image: grafana/grafana:13.3.1
     environment:
       # Anyone on this machine may look, and nobody can log in with Grafana's default password.
       GF_AUTH_ANONYMOUS_ENABLED: "true"
