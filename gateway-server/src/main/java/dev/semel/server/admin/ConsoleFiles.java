@@ -33,7 +33,10 @@ final class ConsoleFiles {
             "/console/records.js",
             "/console/lookup.js",
             "/console/unknown.js",
+            "/console/export.js",
             "/console/settle.js",
+            "/console/changes.js",
+            "/console/report.js",
             "/console/history.js",
             "/console/observe.js");
 
