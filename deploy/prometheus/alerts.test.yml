@@ -307,6 +307,64 @@ tests:
               summary: "Gateway a does not answer Prometheus."
               runbook: docs/runbook.md#semelgatewaydown
 
+  - name: a service whose pods all vanish pages, and one whose pods are replaced does not
+    interval: 1m
+    input_series:
+      - { series: 'up{job="shop", instance="a"}', values: 1x4 stale }
+      - { series: 'semel_info{job="shop", instance="a", gateway="1f"}', values: 1x4 stale }
+      - { series: 'semel_info{job="shop", instance="b", gateway="2f"}', values: 1x4 stale }
+      - { series: 'semel_info{job="blog", instance="c", gateway="3f"}', values: 1x4 stale }
+      - { series: 'semel_info{job="blog", instance="d", gateway="4f"}', values: _x6 1x300 }
+    alert_rule_test:
+      - { eval_time: 6m, alertname: SemelServiceDown }
+      - { eval_time: 10m, alertname: SemelGatewayDown }
+      - eval_time: 7m
+        alertname: SemelServiceDown
+        exp_alerts: &shop-is-down
+          - exp_labels: { severity: critical, job: shop }
+            exp_annotations:
+              summary: "No gateway of shop is left."
+              runbook: docs/runbook.md#semelservicedown
+      - { eval_time: 4h, alertname: SemelServiceDown, exp_alerts: *shop-is-down }
+
+  - name: a job of the same name in another namespace or cluster hides no dead service
+    interval: 1m
+    input_series:
+      - { series: 'semel_info{cluster="eu", namespace="production", job="shop", instance="a"}', values: 1x4 stale }
+      - { series: 'semel_info{cluster="eu", namespace="staging", job="shop", instance="b"}', values: 1x20 }
+      - { series: 'semel_info{cluster="us", namespace="production", job="shop", instance="a"}', values: 1x20 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: SemelServiceDown
+        exp_alerts:
+          - exp_labels: { severity: critical, cluster: eu, namespace: production, job: shop }
+            exp_annotations:
+              summary: "No gateway of shop is left."
+              runbook: docs/runbook.md#semelservicedown
+
+  - name: a busy staging does not thin out production's failures, nor does its probe excuse them
+    interval: 1m
+    input_series:
+      - { series: 'semel_requests_total{namespace="production", job="shop", instance="a", route="pay", outcome="upstream_unreachable"}', values: 0+10x20 }
+      - { series: 'semel_requests_total{namespace="staging", job="shop", instance="b", route="pay", outcome="executed"}', values: 0+9000x20 }
+      - { series: 'semel_abandoned_claims_total{namespace="production", job="shop", instance="a", route="pay"}', values: 0x8 1x12 }
+      - { series: 'semel_background_probe{namespace="staging", job="shop", instance="b", route="pay"}', values: 1x20 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: SemelUpstreamFailing
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: production, job: shop, route: pay }
+            exp_annotations:
+              summary: "100% of the requests to route pay get no response from the backend."
+              runbook: docs/runbook.md#semelupstreamfailing
+      - eval_time: 10m
+        alertname: SemelClaimsAbandoned
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: production, job: shop, route: pay }
+            exp_annotations:
+              summary: "A gateway died with requests of route pay in flight, and their keys are unknown."
+              runbook: docs/runbook.md#semelclaimsabandoned
+
   - name: a burst passes, and lasting overload pages
     interval: 1m
     input_series:

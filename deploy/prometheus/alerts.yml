@@ -1,11 +1,14 @@
-# Semel's alerts. A job is one service: the gateways that share a store and a namespace.
+# Semel's alerts. One job is one service: the gateways that share their keys. Jobs of one name are told apart by the labels
+# namespace and cluster, where the series have them.
 # critical: requests are failing or may run twice, so wake someone. warning: it can wait for the morning.
 groups:
   - name: semel-keys
     rules:
       # Where a probe runs in the background, only the keys that it leaves behind wake anyone.
       - alert: SemelUnknownOutcomes
-        expr: sum by (job, route) (increase(semel_unknown_outcomes_total[10m])) >= 10 unless on (job, route) semel_background_probe
+        expr: |
+          sum by (cluster, namespace, job, route) (increase(semel_unknown_outcomes_total[10m])) >= 10
+          unless on (cluster, namespace, job, route) semel_background_probe
         labels: { severity: critical }
         annotations:
           summary: "Route {{ $labels.route }} keeps losing responses, and nobody knows whether those requests ran."
@@ -14,7 +17,7 @@ groups:
       # Every gateway counts the same store, hence max. This also sees the keys of a gateway that died.
       # A key is overdue once its probe has had its time, and at once if it has no background probe.
       - alert: SemelUnknownKeys
-        expr: max by (job) (semel_unknown_keys_overdue or semel_unknown_keys) > 0
+        expr: max by (cluster, namespace, job) (semel_unknown_keys_overdue or semel_unknown_keys) > 0
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -23,35 +26,37 @@ groups:
 
       # In a large store these keys take a while to find, so they get no further minute.
       - alert: SemelClaimsAbandoned
-        expr: sum by (job, route) (increase(semel_abandoned_claims_total[5m])) > 0 unless on (job, route) semel_background_probe
+        expr: |
+          sum by (cluster, namespace, job, route) (increase(semel_abandoned_claims_total[5m])) > 0
+          unless on (cluster, namespace, job, route) semel_background_probe
         labels: { severity: critical }
         annotations:
           summary: "A gateway died with requests of route {{ $labels.route }} in flight, and their keys are unknown."
           runbook: docs/runbook.md#semelclaimsabandoned
 
       - alert: SemelUnknownKeyExpired
-        expr: sum by (job, route) (increase(semel_unknown_expired_total[1h])) > 0
+        expr: sum by (cluster, namespace, job, route) (increase(semel_unknown_expired_total[1h])) > 0
         labels: { severity: critical }
         annotations:
           summary: "An unknown key of route {{ $labels.route }} expired unsettled, so its repeat will run."
           runbook: docs/runbook.md#semelunknownkeyexpired
 
       - alert: SemelLateOutcomes
-        expr: sum by (job, route) (increase(semel_late_outcomes_total[1h])) > 0
+        expr: sum by (cluster, namespace, job, route) (increase(semel_late_outcomes_total[1h])) > 0
         labels: { severity: critical }
         annotations:
           summary: "A key of route {{ $labels.route }} was settled before its real outcome arrived, so it may have run twice."
           runbook: docs/runbook.md#semellateoutcomes
 
       - alert: SemelUnguardedRequests
-        expr: sum by (job, route) (increase(semel_unguarded_total[10m])) > 0
+        expr: sum by (cluster, namespace, job, route) (increase(semel_unguarded_total[10m])) > 0
         labels: { severity: critical }
         annotations:
           summary: "Route {{ $labels.route }} forwarded keyed requests without the store, so repeats can run."
           runbook: docs/runbook.md#semelunguardedrequests
 
       - alert: SemelUnreadableRecords
-        expr: sum by (job) (increase(semel_unreadable_records_total[10m])) > 0
+        expr: sum by (cluster, namespace, job) (increase(semel_unreadable_records_total[10m])) > 0
         labels: { severity: warning }
         annotations:
           summary: Some records cannot be read, so their keys are refused.
@@ -60,7 +65,7 @@ groups:
   - name: semel-store
     rules:
       - alert: SemelStoreDown
-        expr: count by (job) (semel_store_up == 0)
+        expr: count by (cluster, namespace, job) (semel_store_up == 0)
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -69,7 +74,7 @@ groups:
 
       # With the default store.headroom, new keys are refused at 0.2.
       - alert: SemelStoreNearFull
-        expr: min by (job) (semel_store_free_ratio) < 0.3
+        expr: min by (cluster, namespace, job) (semel_store_free_ratio) < 0.3
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -78,9 +83,9 @@ groups:
 
       - alert: SemelStoreRefusing
         expr: |
-          sum by (job) (
+          sum by (cluster, namespace, job) (
             rate(semel_requests_total{outcome="store_unavailable"}[2m])
-            and on (job, instance) semel_store_up == 1
+            and on (cluster, namespace, job, instance) semel_store_up == 1
           ) > 0
         for: 3m
         labels: { severity: critical }
@@ -89,14 +94,14 @@ groups:
           runbook: docs/runbook.md#semelstorerefusing
 
       - alert: SemelStoreDataLost
-        expr: sum by (job) (increase(semel_store_data_lost_total[30m])) > 0
+        expr: sum by (cluster, namespace, job) (increase(semel_store_data_lost_total[30m])) > 0
         labels: { severity: critical }
         annotations:
           summary: The store has lost data. Keys that no running gateway remembered can run again.
           runbook: docs/runbook.md#semelstoredatalost
 
       - alert: SemelStoreEvicting
-        expr: max by (job) (increase(semel_store_evicted_keys_total[30m])) > 0
+        expr: max by (cluster, namespace, job) (increase(semel_store_evicted_keys_total[30m])) > 0
         labels: { severity: critical }
         annotations:
           summary: Redis is evicting keys. New keys are refused, and old ones can run again.
@@ -107,8 +112,8 @@ groups:
       # Under the default budget, retries stop at a fifth of requests.
       - alert: SemelRetrySpike
         expr: |
-          sum by (job) (rate(semel_retries_total[5m])) > 0.1 * sum by (job) (rate(semel_requests_total[5m]))
-          and sum by (job) (increase(semel_retries_total[5m])) >= 30
+          sum by (cluster, namespace, job) (rate(semel_retries_total[5m])) > 0.1 * sum by (cluster, namespace, job) (rate(semel_requests_total[5m]))
+          and sum by (cluster, namespace, job) (increase(semel_retries_total[5m])) >= 30
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -116,7 +121,7 @@ groups:
           runbook: docs/runbook.md#semelretryspike
 
       - alert: SemelRetryBudgetExhausted
-        expr: sum by (job, upstream) (rate(semel_retry_budget_exhausted_total[2m])) > 0
+        expr: sum by (cluster, namespace, job, upstream) (rate(semel_retry_budget_exhausted_total[2m])) > 0
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -125,7 +130,7 @@ groups:
 
       # A failing target's breaker swings between open and half_open, so this asks whether it is closed.
       - alert: SemelBreakerOpen
-        expr: count by (job, upstream, target) (semel_breaker_state{state="closed"} == 0)
+        expr: count by (cluster, namespace, job, upstream, target) (semel_breaker_state{state="closed"} == 0)
         for: 2m
         labels: { severity: warning }
         annotations:
@@ -133,7 +138,7 @@ groups:
           runbook: docs/runbook.md#semelbreakeropen
 
       - alert: SemelTargetUnhealthy
-        expr: count by (job, upstream, target) (semel_target_healthy == 0)
+        expr: count by (cluster, namespace, job, upstream, target) (semel_target_healthy == 0)
         for: 2m
         labels: { severity: warning }
         annotations:
@@ -142,8 +147,8 @@ groups:
 
       - alert: SemelUpstreamFailing
         expr: |
-          sum by (job, route) (rate(semel_requests_total{outcome=~"circuit_open|upstream_.+"}[2m]))
-          / sum by (job, route) (rate(semel_requests_total[2m])) > 0.05
+          sum by (cluster, namespace, job, route) (rate(semel_requests_total{outcome=~"circuit_open|upstream_.+"}[2m]))
+          / sum by (cluster, namespace, job, route) (rate(semel_requests_total[2m])) > 0.05
         for: 3m
         labels: { severity: critical }
         annotations:
@@ -152,8 +157,8 @@ groups:
 
       - alert: SemelBackendErrors
         expr: |
-          sum by (job, route) (rate(semel_requests_total{outcome=~"executed|passed", status="5xx"}[5m]))
-          / sum by (job, route) (rate(semel_requests_total[5m])) > 0.05
+          sum by (cluster, namespace, job, route) (rate(semel_requests_total{outcome=~"executed|passed", status="5xx"}[5m]))
+          / sum by (cluster, namespace, job, route) (rate(semel_requests_total[5m])) > 0.05
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -164,15 +169,26 @@ groups:
     rules:
       # A target is known for a gateway by what it exported before, so the job may have any name.
       - alert: SemelGatewayDown
-        expr: up == 0 and on (job, instance) max_over_time(semel_info[1d])
+        expr: up == 0 and on (cluster, namespace, job, instance) max_over_time(semel_info[1d])
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: "Gateway {{ $labels.instance }} does not answer Prometheus."
           runbook: docs/runbook.md#semelgatewaydown
 
+      # When pods are deleted their targets vanish, and no up is left to be 0. A service is remembered for a day.
+      - alert: SemelServiceDown
+        expr: |
+          group by (cluster, namespace, job) (max_over_time(semel_info[1d]))
+          unless on (cluster, namespace, job) semel_info
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "No gateway of {{ $labels.job }} is left."
+          runbook: docs/runbook.md#semelservicedown
+
       - alert: SemelOverloaded
-        expr: sum by (job) (rate(semel_requests_total{outcome="overloaded"}[2m])) > 0
+        expr: sum by (cluster, namespace, job) (rate(semel_requests_total{outcome="overloaded"}[2m])) > 0
         for: 3m
         labels: { severity: critical }
         annotations:
@@ -180,7 +196,7 @@ groups:
           runbook: docs/runbook.md#semeloverloaded
 
       - alert: SemelSlow
-        expr: histogram_quantile(0.99, sum by (job, le) (rate(semel_added_latency_seconds_bucket[5m]))) > 0.1
+        expr: histogram_quantile(0.99, sum by (cluster, namespace, job, le) (rate(semel_added_latency_seconds_bucket[5m]))) > 0.1
         for: 10m
         labels: { severity: warning }
         annotations:
