@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.semel.server.cli.admin.KeysCommand;
 import dev.semel.server.cli.admin.ObserveCommand;
+import dev.semel.server.cli.admin.ReportCommand;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.telemetry.JsonLogging;
 import dev.semel.server.verify.VerifyCommand;
@@ -59,6 +60,7 @@ public final class Main {
                 OnceCommand.class,
                 KeysCommand.class,
                 ObserveCommand.class,
+                ReportCommand.class,
                 StoreCommand.class,
                 DoctorCommand.class,
                 VerifyCommand.class,

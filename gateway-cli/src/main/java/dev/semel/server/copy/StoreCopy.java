@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -153,7 +154,9 @@ public final class StoreCopy {
         var listed = new ArrayList<HashedEntry>();
         for (HashedEntry entry : page.entries()) {
             journal.addFromSource(entry);
-            if (LogMerge.isLog(entry.name()) || RuleMerge.isRules(entry.name())) {
+            if (LogMerge.isLog(entry.name())
+                    || RuleMerge.isRules(entry.name())
+                    || SavingsMerge.isSavings(entry.name())) {
                 releasedInSource.addFrom(entry);
                 // A value must be written before a directory lists it.
                 boolean isDirectory = LogMerge.isDirectory(entry.name()) || RuleMerge.isIndex(entry.name());
@@ -249,12 +252,17 @@ public final class StoreCopy {
     }
 
     private void merge(List<HashedEntry> entries) throws IOException {
-        store.callForEach(
-                entries,
-                (view, entry) -> (RuleMerge.isRules(entry.name())
-                                ? RuleMerge.merge(entry, view, mode)
-                                : LogMerge.merge(entry, new StoredTable(view, loop, entry.name()), mode))
-                        .thenAccept(this::count));
+        store.callForEach(entries, (view, entry) -> merge(entry, view).thenAccept(this::count));
+    }
+
+    private CompletableFuture<CopyResult> merge(HashedEntry entry, Store view) {
+        if (RuleMerge.isRules(entry.name())) {
+            return RuleMerge.merge(entry, view, mode);
+        }
+        StoredTable table = new StoredTable(view, loop, entry.name());
+        return SavingsMerge.isSavings(entry.name())
+                ? SavingsMerge.merge(entry, table, mode)
+                : LogMerge.merge(entry, table, mode);
     }
 
     /** Notes which entries a page of the destination has, and prolongs those that the source has prolonged. */
@@ -309,10 +317,11 @@ public final class StoreCopy {
         return wasProcessing || !RecordTransfer.isRecord(entry.name()) || releasedInSource.covers(entry);
     }
 
-    /** Logs are merged, and a record's links are made anew, since both stores may have added to them. */
+    /** Logs and savings are merged, and a record's links are made anew, since both stores may have added to them. */
     private static boolean isCopiedAsItIs(HashedEntry entry) {
         return !ReservedNames.isReserved(entry.name())
                 && !LogMerge.isLog(entry.name())
+                && !SavingsMerge.isSavings(entry.name())
                 && !RecordTransfer.isLink(entry.value());
     }
 

@@ -12,6 +12,7 @@ import dev.semel.core.record.RecordReader;
 import dev.semel.core.record.RecordWriter;
 import dev.semel.core.record.RequestSummary;
 import dev.semel.core.record.Secrets;
+import dev.semel.core.record.UnreadableRecordException;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.AsciiString;
 import java.util.HexFormat;
@@ -25,6 +26,11 @@ public final class RequestDetails {
     public static final int MAX_CAPTURES = 8;
     public static final int MAX_CAPTURE_NAME_BYTES = 32;
     public static final int MAX_CAPTURED_BYTES = 128;
+
+    /** Values that are captured under these two names are added up for the duplicates that were stopped. */
+    public static final String AMOUNT = "amount";
+
+    public static final String CURRENCY = "currency";
 
     private static final int CALLER_ID_BYTES = 6;
     private static final AsciiString REQUEST_ID = AsciiString.cached("X-Request-Id");
@@ -97,6 +103,15 @@ public final class RequestDetails {
             }
         }
         return values;
+    }
+
+    /** Like {@link #captured}, but empty if this gateway cannot decrypt them. */
+    public static Map<String, String> capturedIfReadable(RequestSummary summary, Secrets secrets) {
+        try {
+            return captured(summary, secrets);
+        } catch (UnreadableRecordException otherSecret) {
+            return Map.of();
+        }
     }
 
     /** Empty if none were kept. It throws if they were encrypted with a secret that is not listed. */

@@ -1,6 +1,7 @@
 package dev.semel.core.guard;
 
 import dev.semel.core.claim.Claim;
+import dev.semel.core.details.RequestDetails;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.RequestHandler;
 import dev.semel.core.http.Response;
@@ -22,6 +23,7 @@ abstract class Guard implements RequestHandler {
     final @Nullable OutcomeProbe probe;
     final LockAcquirer locks;
     final KeyIssuer issuer;
+    final boolean capturesAmount;
     final ReadFirstHeuristic heuristic = new ReadFirstHeuristic();
 
     Guard(RoutePolicy route, IdempotencyPolicy policy, Ledger ledger, @Nullable OutcomeProbe probe) {
@@ -33,6 +35,7 @@ abstract class Guard implements RequestHandler {
                 ? LockAcquirer.NONE
                 : LockAcquirer.of(policy.lock(), ledger.locks(), route.settleTimeout());
         issuer = new KeyIssuer(policy, ledger);
+        capturesAmount = policy.capture().containsKey(RequestDetails.AMOUNT);
     }
 
     CompletableFuture<KeyState> stateOf(StoredRecord found) {

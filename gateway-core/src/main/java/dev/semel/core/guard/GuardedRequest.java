@@ -316,6 +316,13 @@ class GuardedRequest {
     }
 
     private CompletableFuture<Response> replay(StoredRecord found, StoredResponse stored) {
+        if (guard.capturesAmount
+                && stored.status() < 400
+                && !found.summary().givesWay()
+                && !found.summary().isSetAside()) {
+            request.stats().replayedCaptures = RequestDetails.capturedIfReadable(
+                    found.summary(), ledger.gateway().secrets());
+        }
         if (guard.probe == null || !OutcomeProbe.isWithheld(stored)) {
             return ResponseReplay.of(stored, found.summary(), request);
         }

@@ -108,6 +108,11 @@ public enum Outcome {
         return status != 0;
     }
 
+    /** The HTTP status of a refusal. A protocol may word it with another. */
+    public int status() {
+        return status;
+    }
+
     public String code() {
         return code;
     }

@@ -1,6 +1,7 @@
 package dev.semel.core.http;
 
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,9 @@ public final class RequestStats {
 
     /** The request left its key unknown, even if the client got a response from the backend. */
     public boolean leftUnknown;
+
+    /** What the first request captured. It is set only when a success is replayed on a route that captures an amount. */
+    public @Nullable Map<String, String> replayedCaptures;
 
     /** Set on a route in observe mode. It never fails, and may complete after the request has ended. */
     public @Nullable CompletableFuture<Observation> observation;

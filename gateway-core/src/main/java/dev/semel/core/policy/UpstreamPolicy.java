@@ -56,9 +56,13 @@ public record UpstreamPolicy(
             return port == (tls ? 443 : 80) ? authority.substring(0, authority.lastIndexOf(':')) : authority;
         }
 
+        public String origin() {
+            return (tls ? "https://" : "http://") + authority();
+        }
+
         @Override
         public String toString() {
-            return (tls ? "https://" : "http://") + authority() + basePath;
+            return origin() + basePath;
         }
     }
 

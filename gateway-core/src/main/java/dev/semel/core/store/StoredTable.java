@@ -46,7 +46,7 @@ public record StoredTable(Store store, Loop loop, String name) {
         if (rows.isEmpty()) {
             return expected.exists() ? store.delete(name, expected.version.array()) : completedFuture(true);
         }
-        byte[] value = encode(rows);
+        byte[] value = encode(newVersion(loop), rows);
         // Unlike putIfAbsent, upsert still works when the store refuses new keys for lack of room.
         return expected.exists()
                 ? store.replace(name, expected.version.array(), value, ttlMillis)
@@ -59,6 +59,11 @@ public record StoredTable(Store store, Loop loop, String name) {
                 .thenCompose(written -> written ? completedFuture(null) : update(change, ttlMillis));
     }
 
+    /** Writes a table that has only one writer, which keeps one {@link #newVersion version} for it. */
+    public CompletableFuture<Boolean> overwrite(byte[] version, List<List<String>> rows, long ttlMillis) {
+        return store.upsert(name, version, encode(version, rows), ttlMillis);
+    }
+
     /** A version that no other value has. */
     public static byte[] newVersion(Loop loop) {
         byte[] version = new byte[Store.VERSION_BYTES];
@@ -68,9 +73,9 @@ public record StoredTable(Store store, Loop loop, String name) {
         return version;
     }
 
-    private byte[] encode(List<List<String>> rows) {
+    private static byte[] encode(byte[] version, List<List<String>> rows) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
-        out.writeBytes(newVersion(loop));
+        out.writeBytes(version);
         try (JsonGenerator json = JSON.createGenerator(out)) {
             json.writeStartArray();
             for (List<String> row : rows) {

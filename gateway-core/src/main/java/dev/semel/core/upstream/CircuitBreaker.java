@@ -84,6 +84,14 @@ final class CircuitBreaker {
         return state;
     }
 
+    boolean isUnreachable() {
+        return connectFailuresInARow > 0;
+    }
+
+    int failuresInARow() {
+        return failuresInARow;
+    }
+
     Admission admit(Request request, long nowNanos) {
         return state == State.CLOSED ? Admission.SEND : admit(FailureScope.of(request), nowNanos);
     }

@@ -27,6 +27,16 @@ public final class Target {
         return breaker.state().code();
     }
 
+    /** Whether the last attempt to connect failed. */
+    public boolean isUnreachable() {
+        return breaker.isUnreachable();
+    }
+
+    /** Calls that failed since the last success, up to the breaker's window. */
+    public int failuresInARow() {
+        return breaker.failuresInARow();
+    }
+
     public int inFlight() {
         return inFlight.get();
     }

@@ -18,11 +18,14 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Authenticates a request to the admin port and routes it to its endpoint. Failures become problem responses. */
-record AdminHandler(Authenticator authenticator, Map<String, Endpoint> endpoints) implements RequestHandler {
+record AdminHandler(Authenticator authenticator, Supplier<@Nullable JwtSignIn> signIn, Map<String, Endpoint> endpoints)
+        implements RequestHandler {
     private static final Logger LOG = LoggerFactory.getLogger(AdminHandler.class);
     private static final String CONTENT_POLICY = "default-src 'none'; script-src 'self'; style-src 'self';"
             + " img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
@@ -58,9 +61,23 @@ record AdminHandler(Authenticator authenticator, Map<String, Endpoint> endpoints
 
     private CompletableFuture<Response> dispatch(Request request) {
         Endpoint endpoint = endpoints.get(request.rawPath());
-        Operator operator = endpoint instanceof Open
-                ? null
-                : authenticator.authenticate(request.headers().get(HttpHeaderNames.AUTHORIZATION));
+        return endpoint instanceof Open
+                ? call(endpoint, request, null)
+                : identify(request).thenCompose(operator -> call(endpoint, request, operator));
+    }
+
+    /** A known token comes before a sign-in, so that it works while the identity provider is down. */
+    private CompletableFuture<Operator> identify(Request request) {
+        String authorization = request.headers().get(HttpHeaderNames.AUTHORIZATION);
+        JwtSignIn jwt = signIn.get();
+        String token = jwt == null ? null : jwt.tokenIn(request);
+        return jwt != null && token != null && authenticator.find(authorization).isEmpty()
+                ? jwt.authenticate(request, token)
+                : completedFuture(authenticator.authenticate(authorization));
+    }
+
+    private static CompletableFuture<Response> call(
+            @Nullable Endpoint endpoint, Request request, @Nullable Operator operator) {
         if (endpoint == null) {
             throw new AdminApiException(HttpResponseStatus.NOT_FOUND, "not_found", "The admin API has no such path.");
         }

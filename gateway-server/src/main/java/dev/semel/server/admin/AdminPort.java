@@ -3,20 +3,26 @@ package dev.semel.server.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.semel.core.async.Loop;
 import dev.semel.core.codec.Bytes;
+import dev.semel.core.fleet.FleetPublisher;
+import dev.semel.core.fleet.FleetReader;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.RequestHandler;
 import dev.semel.core.http.Response;
+import dev.semel.core.ledger.GatewayInstance;
 import dev.semel.core.observe.ObserveReport;
 import dev.semel.core.reconcile.ReconcileContext;
 import dev.semel.core.reconcile.Reconciler;
+import dev.semel.core.savings.SavingsBook;
+import dev.semel.core.savings.SavingsCounter;
 import dev.semel.server.admin.AdminHandler.Endpoint;
 import dev.semel.server.admin.AdminHandler.Open;
 import dev.semel.server.admin.AdminHandler.Read;
 import dev.semel.server.admin.AdminHandler.Write;
+import dev.semel.server.admin.api.AdminApiException;
 import dev.semel.server.admin.api.AdminResponses;
+import dev.semel.server.admin.api.QueryParameters;
 import dev.semel.server.admin.keys.HistoryApi;
 import dev.semel.server.admin.keys.KeysApi;
 import dev.semel.server.config.Config;
@@ -40,21 +46,38 @@ public final class AdminPort {
     private final Reconciler reconciler;
     private final ObserveApi observe;
     private final Authenticator authenticator;
-    private final OutcomeTimeSeries outcomes;
+    private final FleetPublisher publisher;
+    private final FleetReader fleet;
+    private final SavingsBook savings;
 
-    public AdminPort(GatewayStatus gateway, Reconciler reconciler, ObserveReport report) {
+    /** What it publishes goes through the store of {@code home}. It must be started and stopped on that loop. */
+    public AdminPort(
+            GatewayStatus gateway,
+            Reconciler reconciler,
+            ObserveReport report,
+            SavingsCounter saved,
+            ReconcileContext home) {
         observe = new ObserveApi(report, gateway);
         this.gateway = gateway;
         this.reconciler = reconciler;
         authenticator = new Authenticator(
                 AdminToken.load(gateway.config().admin()),
                 () -> gateway.config().admin().operators());
-        outcomes = new OutcomeTimeSeries(gateway::outcomes);
+        String id = GatewayInstance.nameOf(gateway.instance().id());
+        publisher = new FleetPublisher(home.store(), home.loop(), id, new OwnReport(gateway));
+        fleet = new FleetReader(publisher, gateway.instance().liveness());
+        savings = new SavingsBook(home.store(), home.loop(), id, saved);
     }
 
-    /** Starts sampling the outcomes on this loop, until the loop ends. */
-    public void start(Loop loop) {
-        outcomes.start(loop);
+    /** Starts to publish this gateway's report and savings. */
+    public void start() {
+        publisher.start();
+        savings.start();
+    }
+
+    /** Writes the last savings, and tells the other gateways that this one has stopped cleanly. */
+    public CompletableFuture<Void> stop() {
+        return CompletableFuture.allOf(savings.stop(), publisher.stop());
     }
 
     public RequestHandler handler(ReconcileContext context) {
@@ -65,6 +88,8 @@ public final class AdminPort {
         endpoints.put("/readyz", new Open(request -> readiness()));
         endpoints.put("/metrics", new Open(this::metrics));
         endpoints.put("/status", new Read((request, operator) -> status(request, operator, context)));
+        endpoints.put("/settings", new Read((request, operator) -> settings(request)));
+        endpoints.put("/savings", new Read((request, operator) -> new SavingsApi(savings).read(request)));
         endpoints.put("/doctor", new Read((request, operator) -> doctor(request)));
         endpoints.put("/observe", new Read((request, operator) -> observe.read(request)));
         endpoints.put("/observe/reset", new Write((request, operator) -> observe.reset(request)));
@@ -77,7 +102,7 @@ public final class AdminPort {
         endpoints.put("/keys/settle", new Write(keys::settleFile));
         Endpoint file = new Open(request -> context.loop().offload(() -> ConsoleFiles.read(request.rawPath())));
         ConsoleFiles.PATHS.forEach(path -> endpoints.put(path, file));
-        return new AdminHandler(authenticator, endpoints);
+        return new AdminHandler(authenticator, gateway::signIn, endpoints);
     }
 
     private CompletableFuture<Response> readiness() {
@@ -97,10 +122,36 @@ public final class AdminPort {
     }
 
     private CompletableFuture<Response> status(Request request, Operator operator, ReconcileContext context) {
-        return AdminResponses.json(
-                request,
-                new StatusReport(
-                        gateway, operator, StatusReport.isFull(context.store()), reconciler.count(), outcomes));
+        return fleet.read()
+                .whenCompleteAsync((all, failure) -> {}, request.loop())
+                .thenCompose(all -> AdminResponses.json(
+                        request,
+                        new StatusReport(
+                                gateway, operator, StatusReport.isFull(context.store()), reconciler.count(), all)));
+    }
+
+    private CompletableFuture<Response> settings(Request request) {
+        String id = QueryParameters.of(request, List.of("gateway"))
+                .getOrDefault(
+                        "gateway", GatewayInstance.nameOf(gateway.instance().id()));
+        AdminApiException.require(id.matches("[0-9a-f]{16}"), "gateway must be a gateway's id, as /status gives it.");
+        return fleet.settingsOf(id)
+                .whenCompleteAsync((rows, failure) -> {}, request.loop())
+                .thenCompose(rows -> {
+                    if (rows.isEmpty()) {
+                        throw new AdminApiException(
+                                HttpResponseStatus.NOT_FOUND,
+                                "not_found",
+                                "The store has no settings of this gateway.");
+                    }
+                    return AdminResponses.json(request, json -> {
+                        json.writeObjectFieldStart("settings");
+                        for (List<String> row : rows) {
+                            json.writeStringField(row.get(0), row.get(1));
+                        }
+                        json.writeEndObject();
+                    });
+                });
     }
 
     /** Runs on its own thread, because it can block for seconds and requests need the worker pool. */

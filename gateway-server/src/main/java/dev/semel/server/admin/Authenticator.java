@@ -9,6 +9,7 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +22,24 @@ import org.jspecify.annotations.Nullable;
 record Authenticator(@Nullable String sharedToken, Supplier<List<Operator>> operators) {
     /** Throws an {@link AdminApiException} unless the {@code Authorization} header has a known token. */
     Operator authenticate(@Nullable String authorization) {
-        List<Operator> known = new ArrayList<>(operators.get());
-        if (sharedToken != null) {
-            known.add(new Operator(Operator.SHARED_TOKEN_NAME, sharedToken, Operator.Role.SETTLE));
-        }
-        if (known.isEmpty()) {
+        if (sharedToken == null && operators.get().isEmpty()) {
             throw new AdminApiException(
                     HttpResponseStatus.FORBIDDEN,
                     "no_token",
                     "This gateway could not keep an admin token, and its log says why. Restart it with SEMEL_ADMIN_TOKEN set.");
+        }
+        return find(authorization)
+                .orElseThrow(
+                        () -> new AdminApiException(
+                                HttpResponseStatus.UNAUTHORIZED,
+                                "unauthorized",
+                                "Send the admin token as 'Authorization: Bearer TOKEN'. If none was set, the gateway's log names the file that has it."));
+    }
+
+    Optional<Operator> find(@Nullable String authorization) {
+        List<Operator> known = new ArrayList<>(operators.get());
+        if (sharedToken != null) {
+            known.add(new Operator(Operator.SHARED_TOKEN_NAME, sharedToken, Operator.Role.SETTLE));
         }
         String sent = authorization == null ? null : Headers.bearerToken(authorization);
         // A constant-time comparison: its duration depends only on the length of what the client sent.
@@ -37,12 +47,7 @@ record Authenticator(@Nullable String sharedToken, Supplier<List<Operator>> oper
                 .filter(operator -> sent != null
                         && MessageDigest.isEqual(
                                 sent.getBytes(ISO_8859_1), operator.token().getBytes(ISO_8859_1)))
-                .findFirst()
-                .orElseThrow(
-                        () -> new AdminApiException(
-                                HttpResponseStatus.UNAUTHORIZED,
-                                "unauthorized",
-                                "Send the admin token as 'Authorization: Bearer TOKEN'. If none was set, the gateway's log names the file that has it."));
+                .findFirst();
     }
 
     @Override

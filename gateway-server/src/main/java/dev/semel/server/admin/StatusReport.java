@@ -3,11 +3,10 @@ package dev.semel.server.admin;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.semel.core.codec.Json;
 import dev.semel.core.event.RestoreReport;
+import dev.semel.core.fleet.Fleet;
 import dev.semel.core.ledger.GatewayInstance;
 import dev.semel.core.reconcile.UnknownKeyCount;
 import dev.semel.core.store.Store;
-import dev.semel.core.upstream.Target;
-import dev.semel.core.upstream.Upstream;
 import dev.semel.server.admin.api.AdminResponses;
 import dev.semel.server.config.Operator;
 import dev.semel.server.store.StoreDriver;
@@ -18,14 +17,13 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The response to {@code /status}, which is what the console shows of the gateway. */
+/** The response to {@code /status}, which is what the console shows of this gateway and of the whole service. */
 record StatusReport(
         GatewayStatus gateway,
         Operator operator,
         boolean storeFull,
         @Nullable UnknownKeyCount unknown,
-        OutcomeTimeSeries outcomes)
-        implements Json.Members {
+        Fleet fleet) implements Json.Members {
     /** Enough groups that each server of a sharded store is very likely to hold one. */
     private static final int SAMPLED_GROUPS = 64;
 
@@ -48,18 +46,17 @@ record StatusReport(
         json.writeStringField("name", gateway.config().store().toString());
         json.writeBooleanField("up", vitals.up());
         json.writeBooleanField("full", storeFull);
-        json.writeNumberField("freeRatio", vitals.freeRatio());
+        json.writeBooleanField("refusesWrites", fleet.isWriteRefused());
+        // A store whose limit is not known reads as wholly free.
+        if (vitals.freeRatio() < 1) {
+            json.writeNumberField("freeRatio", vitals.freeRatio());
+        }
         writeRecovery(json, gateway.instance());
         json.writeEndObject();
         if (unknown != null) {
             write(json, unknown);
         }
-        json.writeArrayFieldStart("upstreams");
-        for (Upstream upstream : gateway.upstreams()) {
-            write(json, upstream);
-        }
-        json.writeEndArray();
-        outcomes.writeMembers(json);
+        new FleetJson(fleet).writeTo(json);
     }
 
     private static void writeRecovery(JsonGenerator json, GatewayInstance instance) throws IOException {
@@ -95,22 +92,5 @@ record StatusReport(
             json.writeEndObject();
         }
         json.writeEndArray();
-    }
-
-    private static void write(JsonGenerator json, Upstream upstream) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("name", upstream.policy().name());
-        json.writeNumberField("retriesAvailable", upstream.retriesAvailable(System.nanoTime()));
-        json.writeArrayFieldStart("targets");
-        for (Target target : upstream.targets()) {
-            json.writeStartObject();
-            json.writeStringField("address", target.address().toString());
-            json.writeStringField("breaker", target.breakerState());
-            json.writeBooleanField("healthy", target.isHealthy());
-            json.writeNumberField("inFlight", target.inFlight());
-            json.writeEndObject();
-        }
-        json.writeEndArray();
-        json.writeEndObject();
     }
 }

@@ -12,7 +12,9 @@ import dev.semel.core.reconcile.SqlClient;
 import dev.semel.core.route.ProbeTrial;
 import dev.semel.core.route.Router;
 import dev.semel.core.upstream.Forwarder;
+import dev.semel.server.admin.JwtSignIn;
 import dev.semel.server.config.Config;
+import dev.semel.server.config.SignIn;
 import dev.semel.server.config.endpoint.DatabaseUrl;
 import dev.semel.server.jwt.TokenVerifiers;
 import dev.semel.server.listener.FinishedRequest;
@@ -44,7 +46,8 @@ record ConfigGeneration(
         UpstreamRegistry upstreams,
         Map<Config.Listener, ServerContexts> certificates,
         List<ListenerContext> services,
-        List<ProbeTrial> probes) {
+        List<ProbeTrial> probes,
+        @Nullable JwtSignIn signIn) {
     /** What outlives every configuration. */
     record Base(
             List<LoopContext> contexts,
@@ -66,7 +69,10 @@ record ConfigGeneration(
                     new DefaultChannelGroup(GlobalEventExecutor.INSTANCE),
                     new TokenVerifiers(),
                     meters.events,
-                    meters.requests.andThen(finished -> observeReport.add(finished.request(), finished.status())),
+                    meters.requests.andThen(finished -> {
+                        observeReport.add(finished.request(), finished.status());
+                        meters.savings.add(finished.request(), finished.outcome());
+                    }),
                     new AccessLog(accessLog),
                     tracing);
         }
@@ -114,7 +120,21 @@ record ConfigGeneration(
                     forwarding,
                     base.tracing.endingSpans(observer)));
         }
-        return new ConfigGeneration(config, upstreams, certificates, services, probes);
+        return new ConfigGeneration(
+                config,
+                upstreams,
+                certificates,
+                services,
+                probes,
+                signIn(config.admin().signIn(), base));
+    }
+
+    private static @Nullable JwtSignIn signIn(@Nullable SignIn settings, Base base) throws IOException {
+        try {
+            return settings == null ? null : new JwtSignIn(settings, base.verifiers.jwt(settings.jwt()));
+        } catch (UncheckedIOException unusableFile) {
+            throw unusableFile.getCause();
+        }
     }
 
     /** A reload keeps the listeners' order, and whether each has TLS. */

@@ -20,6 +20,7 @@ import dev.semel.core.recovery.StoreMonitor;
 import dev.semel.core.upstream.Upstream;
 import dev.semel.server.admin.AdminPort;
 import dev.semel.server.admin.GatewayStatus;
+import dev.semel.server.admin.JwtSignIn;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ReloadCheck;
@@ -47,6 +48,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -77,7 +79,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
     private final Listeners listeners;
     private final AdminPort adminPort;
     private final Listeners admin;
-    private final List<InetSocketAddress> addresses = new ArrayList<>();
+    private final List<InetSocketAddress> addresses = new CopyOnWriteArrayList<>();
     private @Nullable InetSocketAddress adminAddress;
     private volatile ConfigGeneration generation;
     private volatile boolean ready;
@@ -113,7 +115,8 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
                     contexts.get(i).loop(), memory, generation.services().get(i)));
         }
         listeners = new Listeners(loops, connectionManagers);
-        adminPort = new AdminPort(this, reconciler, observeReport);
+        adminPort = new AdminPort(
+                this, reconciler, observeReport, meters.savings, contexts.get(0).reconcile());
         admin = new Listeners(
                 loops, contexts.stream().map(this::adminConnections).toList());
         meters.process.show(
@@ -153,7 +156,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
         }
     }
 
-    /** Where each listener is bound, in the configuration's order. */
+    @Override
     public List<InetSocketAddress> addresses() {
         return List.copyOf(addresses);
     }
@@ -179,6 +182,11 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
     }
 
     @Override
+    public @Nullable JwtSignIn signIn() {
+        return generation.signIn();
+    }
+
+    @Override
     public GatewayInstance instance() {
         return instance;
     }
@@ -200,7 +208,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
 
     @Override
     public String scrape() {
-        return meters.scrape();
+        return meters.scrape(config());
     }
 
     /** Whether a request on any of its listeners has ended. */
@@ -276,8 +284,10 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
         finish(CompletableFuture.allOf(reconciler.stop(), observeReport.flush()), Duration.ofSeconds(1));
         // The port closes before the hand-over to other gateways, which would miss a later change by an operator.
         admin.close();
+        CompletableFuture<Void> published = onFirstLoop(adminPort::stop);
         Duration patience = Duration.ofNanos(Math.max(LAST_WRITES.toNanos(), deadlineNanos - System.nanoTime()));
         finish(onFirstLoop(() -> monitor.stop(patience)), patience.plusSeconds(1));
+        finish(published, Duration.ofSeconds(1));
         rules.stop();
         processCheck.close();
         base.contexts().forEach(context -> context.loop().execute(context.resolver()::close));
@@ -297,7 +307,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
         onFirstLoop(monitor::start).join();
         adoptRules(config);
         reconciler.start();
-        adminPort.start(loops.all().get(0));
+
         for (int i = 0; i < config.listeners().size(); i++) {
             int index = i;
             Config.Listener listener = config.listeners().get(i);
@@ -306,6 +316,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
                     listener.tls() == null ? null : allocator -> generation.tlsHandler(index, allocator)));
         }
         ready = true;
+        loops.all().get(0).execute(adminPort::start);
         LOG.info(
                 "Gateway {} listens on {}, with its admin port on {} and its keys in {}",
                 GatewayInstance.nameOf(instance.id()),

@@ -1,5 +1,7 @@
 package dev.semel.server.app;
 
+import dev.semel.core.savings.SavingsCounter;
+import dev.semel.server.config.Config;
 import dev.semel.server.telemetry.EventMeters;
 import dev.semel.server.telemetry.ProcessMeters;
 import dev.semel.server.telemetry.Prometheus;
@@ -15,10 +17,12 @@ final class GatewayMeters {
     final EventMeters events = new EventMeters(registry);
     final UnknownKeyMeters unknownKeys = new UnknownKeyMeters(registry);
     final RequestMeters requests = new RequestMeters(registry);
+    final SavingsCounter savings = new SavingsCounter();
     final UpstreamMeters upstreams = new UpstreamMeters(registry);
     final ProcessMeters process = new ProcessMeters(registry);
 
-    String scrape() {
+    String scrape(Config config) {
+        requests.expect(config.routes());
         process.showJvm();
         return prometheus.scrape();
     }

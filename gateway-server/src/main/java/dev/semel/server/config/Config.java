@@ -24,15 +24,17 @@ public record Config(
         Limits limits,
         boolean accessLog,
         Map<String, Upstream> upstreams,
-        List<RoutePolicy> routes) {
+        List<RoutePolicy> routes,
+        SettingsSummary summary) {
 
-    /** The different ways in which routes check credentials. */
+    /** The different ways in which routes and the admin port check credentials. */
     public List<Verification> verifications() {
-        return routes.stream()
+        Stream<Verification> ofRoutes = routes.stream()
                 .flatMap(route -> route.idempotency() != null
                                 && route.idempotency().caller() instanceof IdempotencyPolicy.Caller.Verified verified
                         ? Stream.of(verified.how())
-                        : Stream.empty())
+                        : Stream.empty());
+        return Stream.concat(ofRoutes, Stream.ofNullable(admin.signIn()).map(SignIn::jwt))
                 .distinct()
                 .toList();
     }
@@ -81,10 +83,15 @@ public record Config(
     }
 
     /** The admin port. Without a {@code token}, one is generated into {@code tokenFile}. */
-    public record Admin(Bind listen, @Nullable String token, Path tokenFile, List<Operator> operators) {
+    public record Admin(
+            Bind listen,
+            @Nullable String token,
+            Path tokenFile,
+            List<Operator> operators,
+            @Nullable SignIn signIn) {
         /** The part that a reload cannot change. */
         Admin withoutOperators() {
-            return new Admin(listen, token, tokenFile, List.of());
+            return new Admin(listen, token, tokenFile, List.of(), null);
         }
 
         @Override

@@ -89,7 +89,7 @@ final class TokenValidator implements CachingVerifier.Check {
         if (keySource != null) {
             checkSignature(jwt, keySource);
         } else if (!Signatures.verify(jwt, requireNonNull(settings.secret()))) {
-            throw refuse("it is not signed with the route's secret, by HS256, HS384 or HS512");
+            throw refuse("it is not signed with the configured secret, by HS256, HS384 or HS512");
         }
         return checkClaims(claims, TokenClaims.ofJson(Bytes.of(jwt.getPayload().toBytes())));
     }
@@ -128,7 +128,7 @@ final class TokenValidator implements CachingVerifier.Check {
     private ValidToken checkClaims(JWTClaimsSet claims, TokenClaims plain) {
         String issuer = settings.issuerOf(requireNonNullElse(claims.getIssuer(), ""));
         if (issuer == null) {
-            throw refuse("its iss claim is not the route's issuer");
+            throw refuse("its iss claim is not the configured issuer");
         }
         Object audience = claims.getClaim(settings.audienceClaim());
         if (audience == null && !settings.audiences().isEmpty()) {
@@ -138,7 +138,7 @@ final class TokenValidator implements CachingVerifier.Check {
                 && !settings.audiences().isEmpty()
                 && Collections.disjoint(
                         audience instanceof List<?> list ? list : List.of(audience), settings.audiences())) {
-            throw refuse("its " + settings.audienceClaim() + " claim is not the route's audience");
+            throw refuse("its " + settings.audienceClaim() + " claim is not the configured audience");
         }
         if (claims.getExpirationTime() == null) {
             throw refuse("it has no exp claim");

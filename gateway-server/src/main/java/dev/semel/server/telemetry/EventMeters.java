@@ -22,6 +22,21 @@ import org.slf4j.LoggerFactory;
 public final class EventMeters implements GatewayEvents {
     private static final Logger LOG = LoggerFactory.getLogger(EventMeters.class);
 
+    private static final List<Outcome> OBSERVED = List.of(
+            Outcome.EXECUTED,
+            Outcome.REPLAYED,
+            Outcome.PASSED,
+            Outcome.IN_PROGRESS,
+            Outcome.KEY_MISSING,
+            Outcome.KEY_INVALID,
+            Outcome.KEY_REUSED,
+            Outcome.CALLER_INVALID,
+            Outcome.CREDENTIALS_CHANGED,
+            Outcome.OUTCOME_UNKNOWN,
+            Outcome.RESPONSE_NOT_KEPT,
+            Outcome.REQUEST_TOO_LARGE,
+            Outcome.STORE_UNAVAILABLE);
+
     private final MeterRegistry registry;
     private final Counter unreadable;
     private final Counter dataLost;
@@ -36,12 +51,16 @@ public final class EventMeters implements GatewayEvents {
         dataLost = counter("semel.store.data.lost", "Times that the store was found to have lost data");
     }
 
-    /** Starts at zero the counters that alerts watch, because Prometheus sees no increase in a series that is born at 1. */
+    /** Starts at zero the counters of each route and upstream, because Prometheus sees no increase in a series that is born at 1. */
     public void expect(Config config) {
         for (RoutePolicy route : config.routes()) {
             if (route.idempotency() != null) {
                 unknown(route.name());
                 late(route.name());
+                notKept(route.name());
+                if (route.idempotency().observe()) {
+                    OBSERVED.forEach(would -> observed(route.name(), would));
+                }
                 if (route.idempotency().passWhenStoreDown()) {
                     unguarded(route.name());
                 }
@@ -76,20 +95,12 @@ public final class EventMeters implements GatewayEvents {
 
     @Override
     public void responseNotKept(Request request) {
-        counter("semel.answers.not.kept", "Answers stored without their body", "route", request.route())
-                .increment();
+        notKept(request.route()).increment();
     }
 
     @Override
     public void observed(Request request, Outcome would) {
-        counter(
-                        "semel.observed",
-                        "In observe mode, how requests would have ended",
-                        "route",
-                        request.route(),
-                        "would",
-                        would.code())
-                .increment();
+        observed(request.route(), would).increment();
     }
 
     @Override
@@ -184,6 +195,20 @@ public final class EventMeters implements GatewayEvents {
                 "A known key came with other credentials. If they are one caller's, adjust the route's caller setting",
                 request,
                 json -> json.writeStringField("differed", PercentEncoding.text(String.join(", ", headers))));
+    }
+
+    private Counter notKept(String route) {
+        return counter("semel.answers.not.kept", "Answers stored without their body", "route", route);
+    }
+
+    private Counter observed(String route, Outcome would) {
+        return counter(
+                "semel.observed",
+                "In observe mode, how requests would have ended",
+                "route",
+                route,
+                "would",
+                would.code());
     }
 
     private Counter unknown(String route) {

@@ -2,6 +2,7 @@ package dev.semel.server.telemetry;
 
 import dev.semel.core.http.Outcome;
 import dev.semel.core.http.RequestStats;
+import dev.semel.core.policy.RoutePolicy;
 import dev.semel.server.listener.FinishedRequest;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -29,6 +30,8 @@ public final class RequestMeters implements Consumer<FinishedRequest> {
     /** Responses of the backend that left their key unknown, by class of status. */
     private final AtomicLongArray leftUnknown = new AtomicLongArray(STATUS_CLASSES);
 
+    private List<RoutePolicy> expected = List.of();
+
     public RequestMeters(MeterRegistry registry) {
         this.registry = registry;
     }
@@ -40,13 +43,27 @@ public final class RequestMeters implements Consumer<FinishedRequest> {
         if (route == null) {
             route = routes.computeIfAbsent(finished.request().route(), RouteMeters::new);
         }
-        int statusClass = finished.status() / 100 < STATUS_CLASSES ? finished.status() / 100 : 0;
+        int statusClass = statusClass(finished.outcome(), finished.status());
         route.counter(finished.outcome(), statusClass).increment();
         if (stats.leftUnknown && finished.outcome() == Outcome.EXECUTED) {
             leftUnknown.incrementAndGet(statusClass);
         }
         route.duration.record(finished.responseNanos(), TimeUnit.NANOSECONDS);
         route.added.record(Math.max(0, finished.responseNanos() - stats.waitedNanos), TimeUnit.NANOSECONDS);
+    }
+
+    /** Starts the series of these routes at zero. It waits for a scrape, so that a gateway which nobody scrapes is spared them. */
+    public synchronized void expect(List<RoutePolicy> configured) {
+        if (configured.equals(expected)) {
+            return;
+        }
+        ExpectedSeries.outcomes(configured).forEach((name, outcomes) -> {
+            // The registry gives these same meters to the route's first request.
+            RouteMeters route = new RouteMeters(name);
+            outcomes.forEach(outcome -> ExpectedSeries.statuses(outcome)
+                    .forEach(status -> route.counter(outcome, statusClass(outcome, status))));
+        });
+        expected = configured;
     }
 
     public boolean hasAny() {
@@ -56,7 +73,7 @@ public final class RequestMeters implements Consumer<FinishedRequest> {
     /**
      * The requests of all routes so far, by the code of their outcome. Two kinds are counted apart from theirs: a
      * response that left its key unknown is {@code left_unknown}, and any other 5xx of the backend is
-     * {@code backend_error}.
+     * {@code backend_error}. Its replay is a replay.
      */
     public Map<String, Long> totals() {
         Map<String, Long> totals = new HashMap<>();
@@ -77,7 +94,15 @@ public final class RequestMeters implements Consumer<FinishedRequest> {
     }
 
     private static String seriesName(Outcome outcome, int statusClass) {
-        return statusClass == 5 && !outcome.isRefusal() ? "backend_error" : outcome.code();
+        return statusClass == 5 && (outcome == Outcome.EXECUTED || outcome == Outcome.PASSED)
+                ? "backend_error"
+                : outcome.code();
+    }
+
+    /** A refusal has one series, though gRPC sends it with 200. */
+    private static int statusClass(Outcome outcome, int sent) {
+        int firstDigit = (outcome.isRefusal() ? outcome.status() : sent) / 100;
+        return firstDigit < STATUS_CLASSES ? firstDigit : 0;
     }
 
     @SuppressWarnings("EnumOrdinal") // An array index is the cheapest look-up, and this runs for every request.

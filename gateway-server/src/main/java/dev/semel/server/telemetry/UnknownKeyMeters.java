@@ -11,6 +11,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import java.util.List;
 import java.util.Locale;
 
 /** Counts and logs what becomes of unknown keys. Captured values stay out of the log, since they could not be erased there. */
@@ -31,6 +32,9 @@ public final class UnknownKeyMeters implements ReconcileEvents {
             if (route.idempotency() != null) {
                 abandoned(route.name());
                 expired(route.name());
+                if (route.idempotency().onUnknown() instanceof IdempotencyPolicy.OnUnknown.Probe) {
+                    List.of("done", "not_done", "unclear").forEach(result -> probes(route.name(), result));
+                }
             }
         }
         probedRoutes.register(config.routes().stream()
@@ -56,17 +60,20 @@ public final class UnknownKeyMeters implements ReconcileEvents {
     @Override
     public void probed(KeyAdmin.Known key, ProbeResult result, String detail) {
         String label = result.settlesKey() ? result.name().toLowerCase(Locale.ROOT) : "unclear";
-        Counter.builder("semel.probes")
-                .description("Probes of unknown outcomes")
-                .tags("route", key.route(), "result", label)
-                .register(registry)
-                .increment();
+        probes(key.route(), label).increment();
         String message = switch (result) {
             case DONE -> "A probe found that the request ran";
             case NOT_DONE -> "A probe found that the request did not run";
             default -> "A probe left the key unknown";
         };
         log(result == ProbeResult.CONTROL_MISSED ? "warn" : "info", message, IndexedKey.of(key), detail);
+    }
+
+    private Counter probes(String route, String result) {
+        return Counter.builder("semel.probes")
+                .description("Probes of unknown outcomes")
+                .tags("route", route, "result", result)
+                .register(registry);
     }
 
     private Counter abandoned(String route) {

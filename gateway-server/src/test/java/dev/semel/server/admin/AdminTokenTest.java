@@ -23,7 +23,8 @@ class AdminTokenTest {
 
     private static Authenticator in(Path file) {
         return new Authenticator(
-                AdminToken.load(new Config.Admin(new Config.Bind("127.0.0.1", 0), null, file, List.of())), List::of);
+                AdminToken.load(new Config.Admin(new Config.Bind("127.0.0.1", 0), null, file, List.of(), null)),
+                List::of);
     }
 
     @Test

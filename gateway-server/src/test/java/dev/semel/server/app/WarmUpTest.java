@@ -19,7 +19,7 @@ class WarmUpTest extends EndToEndFixture {
         assertThat(answered).isGreaterThan(4000);
         assertThat(backend.runs()).isZero();
         assertThat(gateway.gateway().hasServed()).isFalse();
-        assertThat(gateway.admin("GET", "/metrics", "").text()).doesNotContain("semel_requests_total");
+        assertThat(gateway.metric("semel_requests_total")).isZero();
         gateway.close();
         assertThat(gateway.accessLog()).isEmpty();
     }

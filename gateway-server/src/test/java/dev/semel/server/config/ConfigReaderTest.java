@@ -42,7 +42,7 @@ class ConfigReaderTest extends ConfigFixture {
                                 new Config.Bind("::1", 443), new Config.ServerTls(List.of(first, second), ca)));
         assertThat(config.admin())
                 .isEqualTo(new Config.Admin(
-                        new Config.Bind("my_host", 0), "t", configs.folder().resolve("token"), List.of()));
+                        new Config.Bind("my_host", 0), "t", configs.folder().resolve("token"), List.of(), null));
         assertThat(config.trustedProxies())
                 .containsExactly(
                         new Config.Network(InetAddress.getByAddress(new byte[] {10, 0, 0, 0}), 8),

@@ -170,7 +170,7 @@ class TokenVerifiersTest {
         assertThat(log.toString(StandardCharsets.UTF_8).lines().filter(line -> line.contains("TokenValidator")))
                 .map(line -> line.replaceFirst(".*\"level\":\"info\".* was refused: (.*)\"}", "$1"))
                 .containsExactly(
-                        "it has expired", "its aud claim is not the route's audience", "it is not a signed JWT");
+                        "it has expired", "its aud claim is not the configured audience", "it is not a signed JWT");
     }
 
     @Test

@@ -16,19 +16,19 @@ import java.util.Date;
 import java.util.UUID;
 
 /** A login service: it signs tokens, and publishes its key on loopback. */
-final class Issuer {
-    static final String NAME = "https://login.example.com/";
-    static final String AUDIENCE = "payments";
+public final class Issuer {
+    public static final String NAME = "https://login.example.com/";
+    public static final String AUDIENCE = "payments";
 
     private final Backend server;
     private final ECKey key = newKey();
 
-    Issuer(Backend server) throws JOSEException {
+    public Issuer(Backend server) throws JOSEException {
         this.server = server;
         server.onRequest(call -> call.reply(200, new JWKSet(key).toString(), EndToEndFixture.JSON));
     }
 
-    String jwks() {
+    public String jwks() {
         return server.url() + "/jwks.json";
     }
 
@@ -37,16 +37,16 @@ final class Issuer {
         return sign(claims(subject));
     }
 
-    String sign(JWTClaimsSet.Builder claims) throws JOSEException {
+    public String sign(JWTClaimsSet.Builder claims) throws JOSEException {
         return sign(claims, key);
     }
 
     /** Signed by another key of the same id. */
-    String forge(String subject) throws JOSEException {
+    public String forge(String subject) throws JOSEException {
         return sign(claims(subject), newKey());
     }
 
-    static JWTClaimsSet.Builder claims(String subject) {
+    public static JWTClaimsSet.Builder claims(String subject) {
         return new JWTClaimsSet.Builder()
                 .issuer(NAME)
                 .audience(AUDIENCE)

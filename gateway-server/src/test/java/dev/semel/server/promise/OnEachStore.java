@@ -41,7 +41,7 @@ public abstract class OnEachStore extends EndToEndFixture {
     }
 
     /** Every name and value, with one character for each byte. */
-    final Map<String, String> stored() throws SQLException {
+    protected final Map<String, String> stored() throws SQLException {
         Map<String, String> entries = new HashMap<>();
         if (kind == Kind.REDIS) {
             for (Object name : (List<?>) redis().call("KEYS", "*")) {
@@ -85,7 +85,7 @@ public abstract class OnEachStore extends EndToEndFixture {
         }
     }
 
-    /** Makes writes hang or fail until the result is closed. They may still land after that. */
+    /** Makes calls hang or fail until the result is closed. Writes may still land after that. */
     protected final AutoCloseable outage() throws SQLException {
         if (kind == Kind.REDIS) {
             redis().pause();
@@ -93,7 +93,8 @@ public abstract class OnEachStore extends EndToEndFixture {
         }
         var database = database();
         try (var lock = database.createStatement()) {
-            lock.execute(kind == Kind.POSTGRES ? "BEGIN; LOCK semel_entries IN EXCLUSIVE MODE" : "BEGIN IMMEDIATE");
+            lock.execute(
+                    kind == Kind.POSTGRES ? "BEGIN; LOCK semel_entries IN ACCESS EXCLUSIVE MODE" : "BEGIN IMMEDIATE");
         }
         return database;
     }

@@ -61,6 +61,9 @@ public final class ConfigReader {
     private static final SettingSpec<Setting> OPERATORS =
             ADMIN.optional("operators", OperatorReader.OPERATORS, "Named tokens, each with its role.");
 
+    private static final SettingSpec<Section> SIGN_IN = ADMIN.optional(
+            "signIn", SignInReader.SIGN_IN, "Operators sign in by a JWT from a proxy or an identity provider.");
+
     private static final SettingSpec<Section> STORE = ROOT.optional("store", StoreReader.STORE, "Where keys are kept.");
     private static final SettingSpec<List<Config.Network>> TRUSTED_PROXIES = ROOT.optional(
             "trustedProxies",
@@ -136,7 +139,8 @@ public final class ConfigReader {
                 limits(root),
                 root.get(ACCESS_LOG),
                 Collections.unmodifiableMap(upstreams),
-                RouteReader.read(root.at(ROUTES).required(), entries));
+                RouteReader.read(root.at(ROUTES).required(), entries),
+                SettingsSummarizer.summarize(withoutExtensions(tree)));
     }
 
     /** {@code x-} keys are for YAML anchors, and {@code $schema} is for editors. */
@@ -203,7 +207,8 @@ public final class ConfigReader {
                 listen,
                 token,
                 admin.find(TOKEN_FILE).orElseGet(() -> defaultTokenFile(store, listen.port())),
-                OperatorReader.read(admin.at(OPERATORS), token));
+                OperatorReader.read(admin.at(OPERATORS), token),
+                SignInReader.read(admin.at(SIGN_IN)));
     }
 
     private Path defaultTokenFile(StoreConfig store, int adminPort) {

@@ -27,9 +27,6 @@ final class OperatorReader {
 
     static final ValueType<Setting> OPERATORS = mapOf(OPERATOR);
 
-    /** The history uses these names for the shared token, and for what Semel does by itself. */
-    private static final Set<String> RESERVED_NAMES = Set.of(Operator.SHARED_TOKEN_NAME, "probe", "gateway");
-
     private OperatorReader() {}
 
     static List<Operator> read(Setting setting, @Nullable String sharedToken) {
@@ -60,7 +57,7 @@ final class OperatorReader {
     }
 
     private static String name(String text) {
-        if (RESERVED_NAMES.contains(text.toLowerCase(Locale.ROOT))) {
+        if (Operator.isReserved(text)) {
             throw new IllegalArgumentException("the name '" + text + "' is reserved; choose another");
         }
         if (!text.matches("[\\p{L}\\p{N}_.@+-]{1,64}")) {

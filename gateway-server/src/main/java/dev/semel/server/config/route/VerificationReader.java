@@ -30,14 +30,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads {@code caller.jwt}, {@code caller.introspect} and {@code caller.lookup}. */
-final class VerificationReader {
+public final class VerificationReader {
     private static final int MIN_SECRET_CHARS = 32;
     private static final ValueType<List<String>> TEXTS = nonEmptyListOf(TEXT);
     private static final String CA_MEANING = "A PEM file of the authorities to trust, in place of the JVM's.";
     private static final String CLAIM_MEANING = "The claim that names the caller, or several that do so together.";
     private static final String CACHE_MEANING = "How long an answer is believed.";
 
-    static final SectionSpec JWT = new SectionSpec();
+    public static final SectionSpec JWT = new SectionSpec();
     private static final SettingSpec<String> JWKS = JWT.optional("jwks", TEXT, "A URL or file with the signing keys.");
     private static final SettingSpec<Path> JWKS_CA = JWT.optional("ca", EXISTING_FILE, CA_MEANING);
     private static final SettingSpec<String> SECRET =
@@ -78,7 +78,7 @@ final class VerificationReader {
 
     private VerificationReader() {}
 
-    static Verification.Jwt jwt(Setting setting) {
+    public static Verification.Jwt jwt(Setting setting) {
         Section jwt = JWT.open(setting);
         Setting jwks = jwt.at(JWKS);
         boolean hasSecret = jwt.at(SECRET).isSet();

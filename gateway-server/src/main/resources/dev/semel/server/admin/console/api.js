@@ -7,18 +7,23 @@ export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
 export const setToken = token => sessionStorage.setItem(TOKEN, token);
 export const forgetToken = () => sessionStorage.removeItem(TOKEN);
 
-/** Fails with an error whose `status` is missing if no response came. */
+/** Fails with an error whose `status` is missing if no response came. Without a token, a proxy may sign the call in. */
 async function call(target, options, timeoutMillis = CALL_TIMEOUT_MILLIS) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}`, 'Content-Type': 'application/json' };
+  const headers = { 'Content-Type': 'application/json', ...hasToken() && { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } };
   let response, json;
   try {
-    response = await fetch(target, { ...options, headers, signal: AbortSignal.timeout(timeoutMillis) });
+    response = await fetch(target, { ...options, headers, redirect: 'manual', signal: AbortSignal.timeout(timeoutMillis) });
     json = await response.json();
   } catch {
-    throw new Error('The gateway did not respond.');
+    // Reported below, by what did come.
   }
-  if (!response.ok) throw Object.assign(new Error(json.detail), { status: response.status });
-  return json;
+  if (response?.ok && json) return json;
+  if (json?.detail) throw Object.assign(new Error(json.detail), { status: response.status, code: json.code });
+  // A proxy whose session has ended redirects to its sign-in page, or refuses in words of its own.
+  if (response?.type === 'opaqueredirect' || [401, 403].includes(response?.status)) {
+    throw Object.assign(new Error('Your sign-in has ended. Reload the page.'), { status: 401 });
+  }
+  throw new Error('The gateway did not respond.');
 }
 
 export const status = () => call('status', {}, STATUS_TIMEOUT_MILLIS);

@@ -1,15 +1,16 @@
-import { byId, element, number, sum } from './page.js';
+import { byId, element, number, redraw, sum } from './page.js';
 
 const BARS = 60;
 const PLOT = { left: 40, top: 8, width: 716, height: 160 };
-// In the order of stacking. An outcome that no band names is a refusal.
+// In the order of stacking. An outcome that no band names is a refusal of a client's mistake or duplicate.
 const BANDS = [
   { name: 'executed', label: 'Executed', outcomes: ['executed'] },
   { name: 'replayed', label: 'Replayed', outcomes: ['replayed'] },
-  { name: 'passed', label: 'Passed', outcomes: ['passed', 'served'] },
+  { name: 'passed', label: 'Passed', outcomes: ['passed', 'served', 'accepted'] },
   { name: 'refused', label: 'Refused', outcomes: [] },
-  { name: 'errors', label: 'Backend errors', outcomes: ['backend_error'] },
-  { name: 'uncertain', label: 'May have run', outcomes: ['left_unknown', 'outcome_unknown', 'upstream_timeout', 'upstream_failed'] },
+  { name: 'outage', label: 'Could not be sent', fails: true, outcomes: ['upstream_unreachable', 'circuit_open', 'store_unavailable', 'overloaded'] },
+  { name: 'errors', label: 'Backend errors', fails: true, outcomes: ['backend_error'] },
+  { name: 'uncertain', label: 'May have run', fails: true, outcomes: ['left_unknown', 'outcome_unknown', 'upstream_timeout', 'upstream_failed'] },
 ];
 
 export const bandOf = outcome => BANDS.find(band => band.outcomes.includes(outcome)) ?? BANDS.find(band => band.name === 'refused');
@@ -59,8 +60,8 @@ export function showChart({ outcomes, stepSeconds }) {
       below = above;
     }
   }
-  byId('chart').replaceChildren(...shapes);
-  byId('legend').replaceChildren(...BANDS.map(band => {
+  redraw(byId('chart'), () => shapes);
+  redraw(byId('legend'), () => BANDS.map(band => {
     const parts = series.filter(each => each.band === band);
     return element('li', { title: parts.map(({ outcome, total }) => `${outcome}: ${number(total)}`).join('\n') },
       element('i', { className: band.name }), band.label, element('b', {}, number(sum(parts.map(({ total }) => total)))));

@@ -2,36 +2,41 @@ import * as api from './api.js';
 import { refreshHistory } from './history.js';
 import { refreshLookUp } from './lookup.js';
 import { refreshObserve } from './observe.js';
-import { showOverview } from './overview.js';
-import { badge, byId } from './page.js';
+import { showOverview, showStale } from './overview.js';
+import { byId } from './page.js';
+import { refreshSavings } from './savings.js';
 import { isListStale, refreshUnknown, showFilters } from './unknown.js';
 
 const POLL_MILLIS = 1000;
 
-// Erasures and observed requests do not change the unknown keys, so those views also load on a timer.
+// Erasures, duplicates and observed requests do not change the unknown keys, so those views also load on a timer.
 const SLOW_POLL_MILLIS = 10_000;
 
 let shownRevision = null;
+let loadingKeys = null;
 let slowPolledAt = -Infinity;
 
 const refreshKeys = () => Promise.all([refreshUnknown(), refreshLookUp(), refreshHistory()]);
 
 /** The lists are loaded again only when the unknown keys have changed, or the last load failed. */
-async function show(status) {
+function show(status) {
   document.body.dataset.role = status.role;
   showOverview(status);
   if (performance.now() - slowPolledAt > SLOW_POLL_MILLIS) {
     slowPolledAt = performance.now();
     refreshObserve();
+    refreshSavings();
     refreshHistory();
   }
+  if (loadingKeys) return;
   if (status.unknownRevision !== shownRevision) {
     showFilters(status.unknownGroups ?? []);
   } else if (!isListStale()) {
     return;
   }
   shownRevision = status.unknownRevision;
-  await refreshKeys();
+  // A store that hangs must not hold up the next status.
+  loadingKeys = refreshKeys().finally(() => { loadingKeys = null; });
 }
 
 function signOut() {
@@ -42,10 +47,10 @@ function signOut() {
 
 async function poll() {
   try {
-    if (!document.hidden) await show(await api.status());
+    if (!document.hidden) show(await api.status());
   } catch (error) {
     if (error.status === 401) signOut();
-    byId('liveness').replaceChildren(badge('No response: these figures are old', 'bad'));
+    showStale(error);
   }
   setTimeout(poll, POLL_MILLIS);
 }
@@ -54,14 +59,17 @@ async function enter() {
   try {
     show(await api.status());
   } catch (error) {
+    const refusal = api.hasToken() ? 'The gateway does not accept this token.' : '';
+    byId('sign-in-error').textContent = error.code === 'unauthorized' ? refusal : error.message;
     api.forgetToken();
-    byId('sign-in-error').textContent = error.status === 401 ? 'The gateway does not accept this token.' : error.message;
     askForToken();
     return;
   }
   byId('sign-in').reset();
   byId('sign-in').hidden = true;
-  byId('console').hidden = byId('sign-out').hidden = false;
+  byId('console').hidden = false;
+  // Only the proxy can end a sign-in that it made.
+  byId('sign-out').hidden = !api.hasToken();
   setTimeout(poll, POLL_MILLIS);
 }
 
@@ -77,5 +85,4 @@ byId('sign-in').onsubmit = event => {
   api.setToken(byId('token').value.trim());
   enter();
 };
-if (api.hasToken()) enter();
-else askForToken();
+enter();

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.ConfigFixture;
 import dev.semel.server.config.Configs;
@@ -17,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -114,7 +116,19 @@ class SchemaTest extends ConfigFixture {
     /** A section that lacks a required setting does not load, and must then have the same problems either way. */
     private Object result(ObjectNode document) throws IOException {
         try {
-            return configs.source(document.toString()).load();
+            Config config = configs.source(document.toString()).load();
+            // All but the summary, which is of what was written.
+            return List.of(
+                    config.listeners(),
+                    config.admin(),
+                    config.store(),
+                    config.trustedProxies(),
+                    config.warmup(),
+                    config.shutdown(),
+                    config.limits(),
+                    config.accessLog(),
+                    config.upstreams(),
+                    config.routes());
         } catch (ConfigException invalid) {
             return invalid.problems().stream()
                     .map(line -> line.replaceFirst("\\S+ ", ""))
