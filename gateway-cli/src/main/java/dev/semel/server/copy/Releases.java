@@ -19,7 +19,8 @@ final class Releases {
         String cursor = null;
         do {
             String from = cursor;
-            var page = store.call(view -> new KeyHistory(view, loop).list(event -> true, from));
+            var page = store.call(
+                    view -> new KeyHistory(view, loop).list(event -> true, from, KeyHistory.MAX_PAGE_EVENTS));
             page.events().forEach(releases::add);
             cursor = page.next();
         } while (cursor != null);

@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.admin.AdminFixture;
 import dev.semel.server.cli.admin.AdminClient;
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Message;
+import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.TestGateway;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -157,6 +161,102 @@ class KeysCommandTest {
         assertThat(keys("settle", file, "--reason", "again").err()).contains("1 key claimed_later");
         assertThat(shop.list("state=unknown")).containsExactlyInAnyOrder("never unknown", "undecided unknown");
         assertThat(keys("history").out()).hasLineCount(3).contains("admin", "given status 201", "from the table");
+    }
+
+    @Test
+    void aPlanKeepsTheRealRunToWhatItsDryRunShowed() throws IOException {
+        shop.unknown("ran");
+        shop.unknownAt("/orders/a", "shared", "Authorization: alice");
+        shop.unknownAt("/orders/b", "shared", "Authorization: bob");
+        String plan = folder.resolve("plan").toString();
+        String file = Files.writeString(
+                        folder.resolve("rows.csv"),
+                        "key,action,status,body\nran,complete,201,{“id”:7}\nshared,complete,201,for alice\n")
+                .toString();
+        assertThat(keys("settle", file, "--dry-run", "--plan", plan).err())
+                .contains("would complete 1 key", "Warning: Line 2: its body has curly quotes");
+        keys(
+                "release",
+                "--id",
+                shop.get("/keys?key=shared").json().at("/keys/0/id").asText(),
+                "--reason",
+                "r");
+        assertThat(keys("settle", file, "--reason", "r", "--plan", plan).err())
+                .contains("1 key completed. 1 not changed, 0 in doubt.", "1 key not_in_dry_run");
+
+        keys("release", "--state", "unknown", "--dry-run", "--plan", plan);
+        shop.unknown("later");
+        assertThat(keys("settle", file, "--dry-run", "--plan", file).err()).contains("is not a plan");
+        assertThat(keys("release", "--state", "unknown", "--reason", "r", "--plan", file)
+                        .err())
+                .contains("is not a plan");
+        assertThat(keys("release", "--state", "unknown", "--reason", "r", "--plan", plan)
+                        .err())
+                .contains("1 key released.");
+        assertThat(shop.list("state=unknown")).containsExactly("later unknown");
+    }
+
+    @Test
+    void anOutageHalfWayIsCountedExactly() throws Exception {
+        shop.close();
+        try (RedisServer redis = RedisServer.start()) {
+            shop = new AdminFixture(folder, redis.url());
+            admin = shop.adminAddress();
+            shop.manyUnknown("/orders", "key", 1300);
+            // The store stops answering once the first call's results are printed.
+            StringWriter out = new StringWriter() {
+                @Override
+                public void flush() {
+                    redis.pause();
+                }
+            };
+            StringWriter err = new StringWriter();
+            int exit = Main.commandLine()
+                    .setOut(new PrintWriter(out))
+                    .setErr(new PrintWriter(err, true))
+                    .execute(
+                            "keys",
+                            "release",
+                            "--admin",
+                            admin,
+                            "--token-file",
+                            token.toString(),
+                            "--state",
+                            "unknown",
+                            "--reason",
+                            "r");
+            redis.resume();
+            long released = out.toString().lines().count() - 1;
+            assertThat(exit).isOne();
+            assertThat(released).isBetween(1000L, 1299L);
+            assertThat(err.toString())
+                    .contains(
+                            released + " keys released. " + (1300 - released) + " not changed, 0 in doubt.",
+                            "The store is not available");
+            Await.until(
+                    "the rest are there",
+                    () -> shop.get("/keys").json().path("keys").size() == 1300 - released);
+            shop.gateway.close();
+        }
+    }
+
+    @Test
+    void theHistoryIsPagedAndSearched() throws IOException {
+        for (String key : List.of("a", "b", "c")) {
+            shop.unknown(key);
+            keys("release", key, "--reason", "Ticket-" + key);
+        }
+        Invocation newest = keys("history", "--limit", "2");
+        assertThat(newest.out()).hasLineCount(3).containsSubsequence("Ticket-b", "Ticket-c");
+        Invocation older =
+                keys("history", "--limit", "2", "--cursor", newest.err().strip().replaceFirst(".* ", ""));
+        assertThat(older.out()).hasLineCount(2).contains("Ticket-a");
+        assertThat(older.err()).isEmpty();
+        assertThat(keys("history", "--search", "“ticket-B”").out())
+                .hasLineCount(2)
+                .contains("Ticket-b");
+        assertThat(keys("history", "--cursor", "junk").exit()).isEqualTo(2);
+        assertThat(keys("show", "a").err()).contains("does not prove that a request never ran");
     }
 
     @Test

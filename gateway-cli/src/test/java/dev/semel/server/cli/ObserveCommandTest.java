@@ -38,9 +38,10 @@ class ObserveCommandTest {
             assertThat(Invocation.of(observe).out())
                     .contains(
                             "Route all",
+                            "This route guards nothing",
                             "Requests: 3",
                             "hurt: 2",
-                            "1  replayed 500",
+                            "1  replayed 500: if that status proves",
                             "1  json:/amount",
                             "1  paypal-request-id");
             assertThat(Invocation.of(observe, "--reset").exit()).isZero();

@@ -192,6 +192,17 @@ public final class KeyAdmin {
                         : entry(name, value, () -> KeyRecord.decode(value)).thenApply(Optional::of));
     }
 
+    /** What observe mode keeps of the first request with this key, which is an octet string. */
+    public CompletableFuture<Optional<Known>> observed(String keyText) {
+        return new KeyAdmin(ledger.forObserving())
+                .get(StoreNames.OBSERVED.first(StoreNames.group(keyText)))
+                .thenApply(found -> found.filter(Known.class::isInstance).map(Known.class::cast));
+    }
+
+    public GatewayInstance gateway() {
+        return ledger.gateway();
+    }
+
     /** Frees the key. Returns false if it is still processing, or has changed since it was read. */
     public CompletableFuture<Boolean> release(Entry entry) {
         if (entry instanceof Known known) {

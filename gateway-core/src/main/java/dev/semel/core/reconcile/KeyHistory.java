@@ -1,9 +1,11 @@
 package dev.semel.core.reconcile;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.async.Loop;
 import dev.semel.core.store.Store;
+import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,7 +14,8 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +25,18 @@ import org.jspecify.annotations.Nullable;
  * operator's entries. An instance belongs to one event loop.
  */
 public final class KeyHistory {
+    public static final int MAX_PAGE_EVENTS = 1000;
+
     private static final long RETENTION_MILLIS = TimeUnit.DAYS.toMillis(400);
 
     /** About 16 MB for operators, and 4 MB for probes and expiries. */
     private static final int OPERATOR_SEGMENTS = 1024;
 
     private static final int AUTOMATIC_SEGMENTS = 256;
-    private static final int PAGE_EVENTS = 1000;
+    private static final Pattern CURSOR = Pattern.compile("(\\w+)\\.(\\d{1,9})-(\\w+)\\.(\\d{1,9})");
+
+    /** No segment's id sorts after {@code z}. */
+    private static final String START = "z.0-z.0";
 
     /**
      * One change of one key. It holds no captured value and no response, so erasing a key need not touch it.
@@ -93,18 +101,26 @@ public final class KeyHistory {
         automatic.append(event.toRow());
     }
 
-    /** Reads both logs backwards, one segment of each at a time. The cursor holds a position in each. */
-    public CompletableFuture<Page> list(Predicate<Event> filter, @Nullable String cursor) {
-        String[] before = (cursor == null ? "z-z" : cursor).split("-", 2);
+    /** Whether the text has the form of the cursor that a page gives. */
+    public static boolean isCursor(String text) {
+        return CURSOR.matcher(text).matches();
+    }
+
+    /** Reads both logs backwards, and merges them by time. The cursor holds a position in each. */
+    public CompletableFuture<Page> list(Predicate<Event> filter, @Nullable String cursor, int limit) {
+        Matcher at = CURSOR.matcher(cursor == null ? START : cursor);
+        if (!at.matches()) {
+            throw new IllegalArgumentException("not a cursor of the history");
+        }
         return automatic
                 .flush()
                 .thenCompose(flushed -> byOperators.segmentIds())
                 .thenCombine(
                         automatic.segmentIds(),
                         (first, second) -> List.of(
-                                new Reader(byOperators, first, before[0]),
-                                new Reader(automatic, second, before[before.length - 1])))
-                .thenCompose(readers -> fill(readers, filter, new LinkedHashSet<>()));
+                                new Reader(byOperators, first, at.group(1), Integer.parseInt(at.group(2))),
+                                new Reader(automatic, second, at.group(3), Integer.parseInt(at.group(4)))))
+                .thenCompose(readers -> fill(readers, filter, limit, new LinkedHashSet<>()));
     }
 
     /** Stores what is still queued, if the store allows. */
@@ -112,43 +128,64 @@ public final class KeyHistory {
         return CompletableFuture.allOf(byOperators.stop(), automatic.stop());
     }
 
-    private static CompletableFuture<Page> fill(List<Reader> readers, Predicate<Event> filter, Set<Event> found) {
-        boolean ended = readers.stream().allMatch(reader -> reader.unread.isEmpty());
-        if (ended || found.size() >= PAGE_EVENTS) {
-            return completedFuture(new Page(
-                    found.stream()
-                            .sorted(Comparator.comparingLong(Event::atMillis).reversed())
-                            .toList(),
-                    ended ? null : readers.get(0).position + "-" + readers.get(1).position));
+    private static CompletableFuture<Page> fill(
+            List<Reader> readers, Predicate<Event> filter, int limit, Set<Event> found) {
+        while (true) {
+            for (Reader reader : readers) {
+                if (reader.needsSegment()) {
+                    return reader.readSegment().thenCompose(read -> fill(readers, filter, limit, found));
+                }
+            }
+            Reader newest = readers.stream()
+                    .filter(reader -> !reader.events.isEmpty())
+                    .max(Comparator.comparingLong(reader -> reader.events.getLast().atMillis))
+                    .orElse(null);
+            if (newest == null) {
+                return completedFuture(new Page(List.copyOf(found), null));
+            }
+            if (filter.test(newest.events.getLast())) {
+                if (found.size() == limit) {
+                    String next =
+                            readers.get(0).position() + "-" + readers.get(1).position();
+                    return completedFuture(new Page(List.copyOf(found), next));
+                }
+                found.add(newest.events.getLast());
+            }
+            newest.events.removeLast();
         }
-        return readers.get(0)
-                .previous()
-                .thenCombine(
-                        readers.get(1).previous(), (first, second) -> Stream.concat(first.stream(), second.stream()))
-                .thenCompose(rows -> {
-                    rows.map(Event::fromRow).filter(filter).forEach(found::add);
-                    return fill(readers, filter, found);
-                });
     }
 
+    /** Goes backwards through one log. A segment only grows at its end, so an id and a count of rows mark a place. */
     private static final class Reader {
-        final SegmentedLog log;
-        final TreeSet<String> unread;
-        String position;
+        final ArrayDeque<Event> events = new ArrayDeque<>();
+        private final SegmentedLog log;
+        private final TreeSet<String> unread;
+        private final int firstRows;
+        private String segment;
 
-        Reader(SegmentedLog log, List<String> ids, String before) {
+        Reader(SegmentedLog log, List<String> ids, String segment, int rows) {
             this.log = log;
-            unread = new TreeSet<>(new TreeSet<>(ids).headSet(before));
-            position = before;
+            this.segment = segment;
+            firstRows = rows;
+            unread = new TreeSet<>(new TreeSet<>(ids).headSet(segment, true));
         }
 
-        CompletableFuture<List<List<String>>> previous() {
-            String id = unread.pollLast();
-            if (id == null) {
-                return completedFuture(List.of());
-            }
-            position = id;
-            return log.read(id).thenApply(SegmentedLog.Segment::rows);
+        boolean needsSegment() {
+            return events.isEmpty() && !unread.isEmpty();
+        }
+
+        CompletableFuture<Void> readSegment() {
+            String id = requireNonNull(unread.pollLast());
+            long rows = id.equals(segment) ? firstRows : Long.MAX_VALUE;
+            segment = id;
+            return log.read(id)
+                    .thenAccept(read ->
+                            read.rows().stream().limit(rows).map(Event::fromRow).forEach(events::add));
+        }
+
+        /** An empty log ends here too, so that what is added to it later does not turn up among older pages. */
+        String position() {
+            return events.isEmpty() ? "0.0" : segment + "." + events.size();
         }
     }
 }

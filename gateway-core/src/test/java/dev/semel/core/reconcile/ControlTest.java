@@ -107,7 +107,7 @@ class ControlTest extends ReconcileFixture {
         time.advance(AFTER_MILLIS + 1000);
 
         assertThat(gateway.call(bobs("k", "bobs")).outcome()).isEqualTo(Outcome.EXECUTED);
-        assertThat(cluster.await(context(gateway).history().list(any -> true, null))
+        assertThat(cluster.await(context(gateway).history().list(any -> true, null, 1000))
                         .events())
                 .singleElement()
                 .matches(event -> event.reason().contains("untested"));

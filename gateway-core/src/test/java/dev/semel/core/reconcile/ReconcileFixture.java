@@ -64,7 +64,7 @@ abstract class ReconcileFixture extends GuardFixture {
     }
 
     final List<String> history(FakeGateway gateway) {
-        return cluster.await(context(gateway).history().list(any -> true, null)).events().stream()
+        return cluster.await(context(gateway).history().list(any -> true, null, 1000)).events().stream()
                 .map(event -> event.actor() + " " + event.action() + " " + event.key())
                 .toList();
     }

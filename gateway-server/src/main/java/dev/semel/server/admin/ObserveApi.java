@@ -1,6 +1,9 @@
 package dev.semel.server.admin;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.semel.core.http.Outcome;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.Response;
 import dev.semel.core.observe.ObserveReport;
@@ -12,6 +15,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -32,6 +36,9 @@ record ObserveApi(ObserveReport report, GatewayStatus gateway) {
             "differed",
             Section.UNREAD_HEADER,
             "unreadKeyHeaders"));
+
+    /** People are shown these only when they have lines. */
+    private static final Set<Section> DETAILS = Set.of(Section.DIFFERED, Section.UNREAD_HEADER);
 
     CompletableFuture<Response> read(Request request) {
         QueryParameters.of(request, List.of());
@@ -68,17 +75,54 @@ record ObserveApi(ObserveReport report, GatewayStatus gateway) {
             json.writeStartObject();
             json.writeStringField("route", route.getKey());
             json.writeBooleanField("observing", observing.contains(route.getKey()));
-            for (var member : MEMBERS.entrySet()) {
-                json.writeObjectFieldStart(member.getValue());
-                for (var count : route.getValue()) {
-                    if (count.getKey().section() == member.getKey()) {
-                        json.writeNumberField(count.getKey().name(), count.getValue());
-                    }
+            Map<Section, Map<String, Long>> counts = new EnumMap<>(Section.class);
+            MEMBERS.keySet().forEach(section -> counts.put(section, new LinkedHashMap<>()));
+            route.getValue()
+                    .forEach(count -> requireNonNull(counts.get(count.getKey().section()))
+                            .put(count.getKey().name(), count.getValue()));
+            for (var section : counts.entrySet()) {
+                json.writeObjectFieldStart(MEMBERS.get(section.getKey()));
+                for (var count : section.getValue().entrySet()) {
+                    json.writeNumberField(count.getKey(), count.getValue());
                 }
                 json.writeEndObject();
             }
+            writeText(json, observing.contains(route.getKey()), counts);
             json.writeEndObject();
         }
         json.writeEndArray();
+    }
+
+    /** The same counts as people read them. */
+    private static void writeText(JsonGenerator json, boolean observing, Map<Section, Map<String, Long>> counts)
+            throws IOException {
+        Map<String, Long> requests = requireNonNull(counts.get(Section.WOULD));
+        long withoutKey = requests.getOrDefault(Outcome.PASSED.code(), 0L);
+        long hurt = total(requireNonNull(counts.get(Section.HURT)));
+        json.writeStringField("summary", ObserveText.summary(observing, total(requests), withoutKey, hurt));
+        json.writeArrayFieldStart("sections");
+        for (var section : counts.entrySet()) {
+            if (section.getValue().isEmpty() && DETAILS.contains(section.getKey())) {
+                continue;
+            }
+            json.writeStartObject();
+            json.writeStringField("title", ObserveText.title(section.getKey()));
+            json.writeNumberField("total", total(section.getValue()));
+            json.writeArrayFieldStart("lines");
+            for (var count : section.getValue().entrySet()) {
+                json.writeStartObject();
+                json.writeStringField("name", count.getKey());
+                json.writeNumberField("count", count.getValue());
+                json.writeStringField("text", ObserveText.explanation(section.getKey(), count.getKey()));
+                json.writeEndObject();
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        }
+        json.writeEndArray();
+    }
+
+    private static long total(Map<String, Long> counts) {
+        return counts.values().stream().mapToLong(Long::longValue).sum();
     }
 }

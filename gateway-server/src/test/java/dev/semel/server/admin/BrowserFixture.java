@@ -3,6 +3,7 @@ package dev.semel.server.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.server.promise.OnEachStore;
+import dev.semel.server.testing.Await;
 import dev.semel.server.testing.TestGateway;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
@@ -29,6 +30,29 @@ abstract class BrowserFixture extends OnEachStore {
 
     final AdminFixture openShop() throws Exception {
         return closing(new AdminFixture(folder, store()));
+    }
+
+    /** Makes the page's next call that changes keys, after {@code passing} others, wait for {@link #letChangeGo}. */
+    final void holdChange(int passing) throws IOException {
+        browser.run("""
+            let passing = arguments[0];
+            const send = window.fetch;
+            window.letGo = null;
+            window.fetch = async (target, options) => {
+              if (options.body?.includes('"confirmations"') && passing-- === 0) await new Promise(go => { window.letGo = go; });
+              return send(target, options);
+            };""", passing);
+    }
+
+    final void awaitHeldChange() {
+        Await.until(
+                "the change is held",
+                () -> browser.run("return window.letGo !== null").asBoolean());
+    }
+
+    final void letChangeGo() throws IOException {
+        awaitHeldChange();
+        browser.run("window.letGo()");
     }
 
     final void enterToken(TestGateway gateway, String token) throws IOException {

@@ -136,6 +136,37 @@ abstract class KeysApiContract {
     }
 
     @Test
+    void aConfirmationHoldsForOneClaimAndOneRowsResponse() throws Exception {
+        shop.unknown("lost");
+        String file = "{'file':'key,action,status,body\\nlost,complete,201,%s',%s}";
+        String confirmation = shop.post("/keys/settle", file.formatted("one", "'dryRun':true"))
+                .json()
+                .at("/results/0/confirmation")
+                .asText();
+        String confirmed = "'reason':'r','confirmations':['" + confirmation + "']";
+        assertThat(AdminFixture.pairs(
+                        shop.post("/keys/settle", file.formatted("other", confirmed)), "results", "result"))
+                .containsExactly("lost not_in_dry_run");
+        assertThat(release("'keys':['lost'],'confirmations':['" + confirmation + "']"))
+                .containsExactly("lost not_in_dry_run");
+        assertThat(release("'state':'unknown','confirmations':[]")).containsExactly("lost not_in_dry_run");
+
+        release("'keys':['lost']");
+        shop.unknownAt("/orders", "lost", "Authorization: another");
+        assertThat(AdminFixture.pairs(shop.post("/keys/settle", file.formatted("one", confirmed)), "results", "result"))
+                .containsExactly("lost not_in_dry_run");
+    }
+
+    @Test
+    void onlyALookUpTakesOtherSpellings() throws Exception {
+        shop.unknownAt("/orders?customer=O%E2%80%99Neil", "lost");
+        assertThat(shop.list("captured=%22O'Neil%22")).containsExactly("lost unknown");
+        assertThat(shop.list("key=%E2%80%8B%C2%ABlost%C2%BB")).containsExactly("lost unknown");
+        assertThat(release("'captured':'O\\u0027Neil'")).isEmpty();
+        assertThat(release("'keys':['“lost”']")).containsExactly("“lost” not_found");
+    }
+
+    @Test
     void aCompletedKeyReplaysTheGivenResponse() throws Exception {
         shop.completed("done");
         shop.unknown("lost");

@@ -42,6 +42,13 @@ public record AdminClient(Config.Bind address, Map<String, String> tokens) {
         }
     }
 
+    /** The call was sent, and what it changed is not known. */
+    static final class InDoubtException extends IOException {
+        InDoubtException(String detail, @Nullable Throwable cause) {
+            super(detail, cause);
+        }
+    }
+
     /** One line of JSON that is safe to print. */
     static String line(JsonNode json) {
         try {
@@ -139,24 +146,35 @@ public record AdminClient(Config.Bind address, Map<String, String> tokens) {
         } catch (HttpRetryException challenged) {
             return challenged.responseCode();
         } catch (IOException failure) {
-            throw new IOException(
-                    "the gateway at " + address + " gave no response (" + failure.getMessage() + ")"
-                            + (body == null ? "" : ". Keys may have changed: its log has a line for each."),
-                    failure);
+            throw noResponse(connection, failure);
         }
+    }
+
+    private InDoubtException noResponse(HttpURLConnection connection, IOException failure) {
+        return new InDoubtException(
+                "the gateway at " + address + " gave no response (" + failure.getMessage() + ")"
+                        + (connection.getDoOutput() ? ". Keys may have changed: its log has a line for each." : ""),
+                failure);
     }
 
     private JsonNode response(HttpURLConnection connection, int status) throws IOException {
         boolean ok = status == HttpURLConnection.HTTP_OK;
+        JsonNode json;
         try (InputStream in = ok ? connection.getInputStream() : connection.getErrorStream()) {
-            JsonNode json = JSON.readTree(in);
-            if (ok) {
-                return json;
-            }
-            String detail = TerminalEscaper.safe(json.path("detail").asText());
-            throw status == HttpURLConnection.HTTP_BAD_REQUEST
-                    ? new BadRequestException(detail)
-                    : new IOException(detail);
+            json = JSON.readTree(in);
+        } catch (IOException cutShort) {
+            throw noResponse(connection, cutShort);
         }
+        if (ok) {
+            return json;
+        }
+        String detail = TerminalEscaper.safe(json.path("detail").asText()
+                + (json.has("cause") ? " The cause: " + json.get("cause").asText() : ""));
+        if (status == HttpURLConnection.HTTP_BAD_REQUEST) {
+            throw new BadRequestException(detail);
+        }
+        boolean isRefusal = status < HttpURLConnection.HTTP_INTERNAL_ERROR
+                || json.path("code").asText().equals("store_unavailable");
+        throw isRefusal ? new IOException(detail) : new InDoubtException(detail, null);
     }
 }

@@ -37,6 +37,7 @@ final class SettleCommand extends ChangeCommand {
         if (decisions.skipped() > 0) {
             printNote("Rows without an action, which are skipped: " + decisions.skipped() + ".");
         }
+        decisions.warnings().forEach(this::warn);
         return () -> decisions
                 .parts()
                 .map(part -> common.deepCopy().put("file", part))

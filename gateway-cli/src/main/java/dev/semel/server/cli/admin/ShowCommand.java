@@ -32,11 +32,12 @@ final class ShowCommand extends KeysOptions {
         query.put(key == null ? "id" : "key", requireNonNullElse(key, id));
         client.forEachPage("/keys", query, page -> {
             page.path("keys").forEach(this::show);
+            if (shown == 0 && !page.hasNonNull("next")) {
+                printNote("No record matches.");
+                page.path("whyNotFound").forEach(why -> printNote(TerminalEscaper.safe(why.asText())));
+            }
             return true;
         });
-        if (shown == 0) {
-            printNote("No record matches. The key never came, was released, or has expired.");
-        }
         return shown == 0 ? 1 : 0;
     }
 

@@ -66,6 +66,11 @@ final class TablePrinter {
                     .truncatedTo(ChronoUnit.SECONDS)
                     .toString();
         }
+        if (column.equals("key")
+                && object.has("restored")
+                && object.path("key").asText().isEmpty()) {
+            return "(restored, text not kept)";
+        }
         JsonNode value = object.path(column);
         return TerminalEscaper.safe(
                 value.isObject()

@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
  */
 record AuditTrail(ReconcileContext context, Operator operator, String address, String reason) {
     /** Never fails. If the store is down, the history is written when it is back. */
-    CompletableFuture<Void> record(SettleAction action, SettleResult result, KeyAdmin.Entry entry) {
+    CompletableFuture<Void> record(SettleAction action, SettleResult result, KeyAdmin.Entry entry, String soughtKey) {
         if (result.effect == SettleResult.Effect.UNCHANGED) {
             return completedFuture(null);
         }
@@ -34,7 +34,7 @@ record AuditTrail(ReconcileContext context, Operator operator, String address, S
                 json.writeNumberField("givenStatus", status);
             }
             result.writeMembers(json);
-            KeyJson.writeLoggableMembers(json, entry);
+            KeyJson.writeLoggableMembers(json, entry, soughtKey);
         });
         String detail = "was " + KeyJson.state(entry)
                 + (status == 0 ? "" : ", given status " + status)
@@ -46,7 +46,7 @@ record AuditTrail(ReconcileContext context, Operator operator, String address, S
                         operator.name(),
                         action.verb(),
                         reason,
-                        known == null ? "" : known.key(),
+                        KeyJson.key(entry, soughtKey),
                         entry.name(),
                         known == null ? "" : known.route(),
                         detail));

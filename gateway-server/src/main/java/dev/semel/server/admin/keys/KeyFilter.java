@@ -1,7 +1,5 @@
 package dev.semel.server.admin.keys;
 
-import dev.semel.core.codec.PercentEncoding;
-import dev.semel.core.details.RequestDetails;
 import dev.semel.core.ledger.KeyAdmin;
 import dev.semel.core.reconcile.IndexedKey;
 import dev.semel.core.record.KeyState;
@@ -12,17 +10,13 @@ import java.util.Locale;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Selects records. A part that is null matches every record.
- *
- * @param captured {@code NAME=VALUE}, or a value under any name
- */
+/** Selects records. A part that is null matches every record. */
 record KeyFilter(
         @Nullable String state,
         @Nullable String route,
         @Nullable String gateway,
         @Nullable String caller,
-        @Nullable String captured) {
+        @Nullable CapturedValue captured) {
     static final String UNREADABLE = "unreadable";
     static final KeyFilter ALL = new KeyFilter(null, null, null, null, null);
     static final List<String> NAMES = List.of("state", "route", "gateway", "caller", "captured");
@@ -34,16 +28,22 @@ record KeyFilter(
         String state = lowerCase(parts.apply("state"));
         AdminApiException.require(
                 state == null || STATES.contains(state), "state is one of " + String.join(", ", STATES) + ".");
+        String captured = parts.apply("captured");
         return new KeyFilter(
                 state,
                 parts.apply("route"),
                 hexId(parts, "gateway", 16),
                 hexId(parts, "caller", 12),
-                parts.apply("captured"));
+                captured == null ? null : CapturedValue.exactly(captured));
     }
 
     KeyFilter in(KeyState wanted) {
         return new KeyFilter(wanted.code(), route, gateway, caller, captured);
+    }
+
+    /** For look-ups only, since a change must not select more than was typed. */
+    KeyFilter inAnySpelling() {
+        return captured == null ? this : new KeyFilter(state, route, gateway, caller, captured.inAnySpelling());
     }
 
     /** The state to ask the store for; null for all. */
@@ -66,18 +66,13 @@ record KeyFilter(
         return matches(route, known.route())
                 && matches(gateway, known.gateway())
                 && (caller == null || caller.equals(known.caller()))
-                && (captured == null || hasCaptured(known, PercentEncoding.octets(captured)));
+                && (captured == null || hasCaptured(known, captured));
     }
 
-    private static boolean hasCaptured(KeyAdmin.Known known, String wanted) {
+    private static boolean hasCaptured(KeyAdmin.Known known, CapturedValue wanted) {
         try {
-            return known.captured().entrySet().stream().anyMatch(capture -> {
-                String prefix = capture.getKey() + "=";
-                String value = wanted.startsWith(prefix) ? wanted.substring(prefix.length()) : wanted;
-                // A long value was cut short when it was captured.
-                return value.substring(0, Math.min(value.length(), RequestDetails.MAX_CAPTURED_BYTES))
-                        .equals(capture.getValue());
-            });
+            return known.captured().entrySet().stream()
+                    .anyMatch(capture -> wanted.matches(capture.getKey(), capture.getValue()));
         } catch (UnreadableRecordException otherSecret) {
             // Skipping the record would let an erasure report success, and leave it there.
             throw AdminApiException.badRequest(

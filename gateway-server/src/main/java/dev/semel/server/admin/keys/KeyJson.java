@@ -10,6 +10,7 @@ import dev.semel.core.record.UnknownReason;
 import dev.semel.core.record.UnreadableRecordException;
 import dev.semel.server.admin.api.AdminResponses;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 
 /** Writes what an operator sees of a record. That never includes its response, which belongs to the caller. */
@@ -20,20 +21,25 @@ final class KeyJson {
         return entry instanceof KeyAdmin.Known known ? known.state().code() : KeyFilter.UNREADABLE;
     }
 
-    static void writeMembers(JsonGenerator json, KeyAdmin.Entry entry) throws IOException {
-        writeLoggableMembers(json, entry);
+    static String key(KeyAdmin.Entry entry, String soughtKey) {
+        return entry instanceof KeyAdmin.Known known && !known.key().isEmpty() ? known.key() : soughtKey;
+    }
+
+    /** {@code soughtKey} is the text by which the record was found, or empty. A restored record may lack its own. */
+    static void writeMembers(JsonGenerator json, KeyAdmin.Entry entry, String soughtKey) throws IOException {
+        writeLoggableMembers(json, entry, soughtKey);
         if (entry instanceof KeyAdmin.Known known) {
             writeCaptured(json, known);
         }
     }
 
     /** Leaves out the captured values, because they could not be erased from a log. */
-    static void writeLoggableMembers(JsonGenerator json, KeyAdmin.Entry entry) throws IOException {
+    static void writeLoggableMembers(JsonGenerator json, KeyAdmin.Entry entry, String soughtKey) throws IOException {
         json.writeStringField("id", entry.name());
         json.writeStringField("state", state(entry));
         if (entry instanceof KeyAdmin.Known known) {
             KeyRecord record = known.found().record();
-            json.writeStringField("key", known.key());
+            json.writeStringField("key", key(entry, soughtKey));
             json.writeStringField("route", known.route());
             json.writeStringField("method", record.summary().method());
             json.writeStringField("path", PercentEncoding.text(record.summary().path()));
@@ -62,6 +68,11 @@ final class KeyJson {
         } else {
             json.writeStringField("damage", ((KeyAdmin.Unreadable) entry).reason());
         }
+    }
+
+    static void writeTexts(JsonGenerator json, String name, List<String> texts) throws IOException {
+        json.writeFieldName(name);
+        json.writeArray(texts.toArray(String[]::new), 0, texts.size());
     }
 
     private static void writeCaptured(JsonGenerator json, KeyAdmin.Known known) throws IOException {

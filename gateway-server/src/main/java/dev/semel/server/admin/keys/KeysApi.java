@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.semel.core.codec.Bytes;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.Response;
-import dev.semel.core.ledger.KeyAdmin;
 import dev.semel.core.reconcile.ReconcileContext;
 import dev.semel.core.reconcile.Reconciler;
 import dev.semel.core.record.KeyState;
@@ -14,7 +13,6 @@ import dev.semel.server.admin.api.AdminResponses;
 import dev.semel.server.admin.api.QueryParameters;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.Operator;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -24,30 +22,19 @@ import java.util.stream.Stream;
 /** The calls under {@code /keys}, on one event loop. */
 public record KeysApi(ReconcileContext context, Reconciler reconciler, Supplier<Config> config) {
     public CompletableFuture<Response> list(Request request) {
-        Map<String, String> query = query(request, "key", "id", "cursor");
-        KeyFilter filter = KeyFilter.of(query::get);
-        ScanCursor cursor = ScanCursor.of(query.get("cursor"), context.store());
-        return awaitIndex(filter)
-                .thenCompose(complete -> find(query, filter, cursor)
-                        .thenCompose(page -> AdminResponses.json(request, json -> {
-                            cursor.writeMembers(json, page.next());
+        KeyListing listing = new KeyListing(context, config.get(), query(request, "key", "id", "cursor", "csv"));
+        return awaitIndex(listing.filter())
+                .thenCompose(complete -> listing.run()
+                        .thenCompose(done -> AdminResponses.json(request, json -> {
                             json.writeBooleanField("searching", !complete);
-                            String[] names = captureNames();
-                            json.writeFieldName("captureNames");
-                            json.writeArray(names, 0, names.length);
-                            json.writeArrayFieldStart("keys");
-                            for (KeyAdmin.Entry entry : page.entries()) {
-                                json.writeStartObject();
-                                KeyJson.writeMembers(json, entry);
-                                json.writeEndObject();
-                            }
-                            json.writeEndArray();
+                            listing.writeMembers(json);
                         })));
     }
 
     public CompletableFuture<Response> count(Request request) {
         Map<String, String> query = query(request, "key");
-        KeyScan scan = new KeyScan(context, query.get("key"), KeyFilter.of(query::get));
+        KeyScan scan =
+                new KeyScan(context, query.get("key"), KeyFilter.of(query::get).inAnySpelling());
         return awaitIndex(scan.filter())
                 .thenCompose(complete -> scan.count()
                         .thenCompose(count -> AdminResponses.json(request, json -> {
@@ -96,54 +83,11 @@ public record KeysApi(ReconcileContext context, Reconciler reconciler, Supplier<
                 }));
     }
 
-    /**
-     * The spellings to try, in order: as typed, stripped of white space, and without the quotes that a header or a log
-     * adds.
-     */
-    static List<String> spellings(String typed) {
-        String stripped = typed.strip();
-        String unquoted = stripped.replaceFirst("(?s)^([\"'])(.+)\\1$", "$2");
-        return Stream.of(typed, stripped, unquoted, unquoted.replaceAll("\\\\([\"\\\\])", "$1"))
-                .distinct()
-                .toList();
-    }
-
-    private CompletableFuture<KeyScan.Page> find(Map<String, String> query, KeyFilter filter, ScanCursor cursor) {
-        String key = query.get("key");
-        String id = query.get("id");
-        AdminApiException.require(key == null || id == null, "Give key or id, not both.");
-        if (id != null) {
-            return context.keys()
-                    .get(id)
-                    .thenApply(entry -> new KeyScan.Page(
-                            entry.filter(filter::matches).stream().toList(), null));
-        }
-        if (key == null) {
-            return new KeyScan(context, null, filter).page(cursor.position());
-        }
-        CompletableFuture<List<KeyAdmin.Entry>> found = completedFuture(List.of());
-        for (String spelling : spellings(key)) {
-            found = found.thenCompose(entries -> entries.isEmpty()
-                    ? new KeyScan(context, spelling, filter).all(SettleRequest.MAX_NAMED)
-                    : completedFuture(entries));
-        }
-        return found.thenApply(entries -> new KeyScan.Page(entries, null));
-    }
-
     /** Completes with false if the result may lack keys, because a sweep is still filling the index of unknown keys. */
     private CompletableFuture<Boolean> awaitIndex(KeyFilter filter) {
         return filter.keyState() == KeyState.UNKNOWN
                 ? reconciler.awaitIndex().whenCompleteAsync((complete, failure) -> {}, context.loop())
                 : completedFuture(true);
-    }
-
-    /** What the routes capture now, so that an export can write its header before it has seen every record. */
-    private String[] captureNames() {
-        return config.get().routes().stream()
-                .flatMap(route -> Stream.ofNullable(route.idempotency()))
-                .flatMap(policy -> policy.capture().keySet().stream())
-                .distinct()
-                .toArray(String[]::new);
     }
 
     private static Map<String, String> query(Request request, String... ownNames) {

@@ -51,7 +51,11 @@ public final class SettleFile {
     /** The header must lie within this many characters. */
     private static final int START_CHARS = 256 * 1024;
 
+    private static final int MAX_WARNINGS = 20;
+
     private final DecisionSpool rows = new DecisionSpool();
+    private final List<String> warnings = new ArrayList<>();
+    private int doubtful;
     private int skipped;
 
     private SettleFile() {}
@@ -103,6 +107,16 @@ public final class SettleFile {
     /** How many rows named a key but had no action. */
     public int skipped() {
         return skipped;
+    }
+
+    /** The first rows whose bodies seem meant as JSON and are not, and how many more there are. */
+    public List<String> warnings() {
+        return doubtful > warnings.size()
+                ? Stream.concat(
+                                warnings.stream(),
+                                Stream.of("More rows with such a body: " + (doubtful - warnings.size()) + "."))
+                        .toList()
+                : warnings;
     }
 
     int size() {
@@ -176,8 +190,18 @@ public final class SettleFile {
             ObjectNode json = SettleRequest.JSON.createObjectNode();
             cells.forEach(json::put);
             rows.add(new DecisionSpool.Row((int) line, subject, decisionHash(named), json.toString()));
+            if (named.action() instanceof SettleAction.Complete complete) {
+                JsonBodies.fault(complete.response())
+                        .ifPresent(fault -> warn("Line " + line + ": its body " + fault + "."));
+            }
         } catch (AdminApiException invalid) {
             throw new IllegalArgumentException("Line " + line + ": " + invalid.getMessage(), invalid);
+        }
+    }
+
+    private void warn(String warning) {
+        if (doubtful++ < MAX_WARNINGS) {
+            warnings.add(warning);
         }
     }
 
@@ -225,18 +249,18 @@ public final class SettleFile {
         Stream.of("body", "bodyBase64").filter(cells::containsKey).forEach(name -> response.put(name, cells.get(name)));
 
         ObjectNode headers = headers(word(cells, "headers"));
-        JsonToken body = firstTokenIfJson(word(cells, "body"));
+        JsonToken body = JsonBodies.firstTokenIfJson(word(cells, "body"));
         String type = headers.propertyStream()
                 .filter(header -> header.getKey().equalsIgnoreCase("Content-Type"))
-                .map(header -> header.getValue().toString().toLowerCase(Locale.ROOT))
+                .map(header -> header.getValue().toString())
                 .findFirst()
                 .orElse(null);
         if (type == null && body != null && body.isStructStart()) {
             headers.put("Content-Type", "application/json");
         }
         AdminApiException.require(
-                type == null || !type.matches(".*[/+]json[\"; ].*") || !cells.containsKey("body") || body != null,
-                "its Content-Type is JSON, but its body is not valid JSON.");
+                !JsonBodies.isJsonType(type) || !cells.containsKey("body") || body != null,
+                "its Content-Type is JSON, but its body is not valid JSON. Look for curly quotes too.");
         return response.set("headers", headers);
     }
 
@@ -252,16 +276,6 @@ public final class SettleFile {
             headers.withArrayProperty(parts[0].strip()).add(parts[1]);
         }
         return headers;
-    }
-
-    /** Checks the text without building a tree, which can be a hundred times its size. */
-    private static @Nullable JsonToken firstTokenIfJson(String text) {
-        try (JsonParser parser = SettleRequest.JSON.createParser(text)) {
-            JsonToken first = parser.nextToken();
-            return parser.skipChildren().nextToken() == null ? first : null;
-        } catch (IOException notJson) {
-            return null;
-        }
     }
 
     private static JsonNode jsonOrMissing(String text) {

@@ -1,7 +1,6 @@
 package dev.semel.server.admin.keys;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -13,6 +12,7 @@ import dev.semel.core.ledger.KeyAdmin;
 import dev.semel.core.reconcile.ReconcileContext;
 import dev.semel.core.record.KeyState;
 import dev.semel.core.record.UnreadableRecordException;
+import dev.semel.core.store.StoreException;
 import dev.semel.server.admin.api.AdminApiException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -36,13 +36,24 @@ import org.jspecify.annotations.Nullable;
 final class SettleOperation {
     private static final int CONCURRENCY = 32;
 
-    /** A record that was found, and what to do with it. */
-    private record Change(KeyAdmin.Entry entry, SettleAction action, long claimedBy) {}
+    /** A record that was found, and what to do with it. {@code soughtKey} is empty unless it was found by its key. */
+    private record Change(KeyAdmin.Entry entry, String soughtKey, SettleAction action, long claimedBy) {}
 
     /** One item of the response. Its subject is the record as it was before, or the name that has no record. */
     private record Item(SettleResult result, Json.Members subject) {
-        static Item of(SettleResult result, KeyAdmin.Entry entry) {
-            return new Item(result, json -> KeyJson.writeMembers(json, entry));
+        static Item of(SettleResult result, KeyAdmin.Entry entry, String soughtKey) {
+            return new Item(result, json -> KeyJson.writeMembers(json, entry, soughtKey));
+        }
+
+        static Item of(SettleResult result, Change change) {
+            return of(result, change.entry, change.soughtKey);
+        }
+
+        Item with(String confirmation) {
+            return new Item(result, json -> {
+                subject.writeTo(json);
+                json.writeStringField("confirmation", confirmation);
+            });
         }
     }
 
@@ -80,6 +91,10 @@ final class SettleOperation {
         json.writeNumberField("unchanged", total(SettleResult.Effect.UNCHANGED));
         json.writeNumberField("inDoubt", total(SettleResult.Effect.IN_DOUBT));
         cursor.writeMembers(json, next);
+        KeyJson.writeTexts(json, "warnings", request.warnings());
+        if (request.file() != null) {
+            json.writeNumberField("skipped", request.file().skipped());
+        }
         if (purgeError != null) {
             json.writeStringField("purgeError", purgeError);
         }
@@ -104,7 +119,7 @@ final class SettleOperation {
                     next = page.next();
                     page.entries().stream()
                             .filter(entry -> entry.claimedAt() <= before)
-                            .forEach(entry -> changes.put(entry.name(), new Change(entry, action, before)));
+                            .forEach(entry -> changes.put(entry.name(), new Change(entry, "", action, before)));
                 });
     }
 
@@ -162,13 +177,14 @@ final class SettleOperation {
         if (records.isEmpty()) {
             results.add(new Item(SettleResult.NOT_FOUND, named::writeName));
         }
+        String soughtKey = named.id() == null ? requireNonNull(named.key()) : "";
         for (KeyAdmin.Entry entry : records) {
             if (records.size() > 1 && !request.allRecords()) {
-                results.add(Item.of(SettleResult.SEVERAL_RECORDS, entry));
+                results.add(Item.of(SettleResult.SEVERAL_RECORDS, entry, soughtKey));
             } else if (named.contradicts(entry)) {
-                results.add(Item.of(SettleResult.KEY_MISMATCH, entry));
+                results.add(Item.of(SettleResult.KEY_MISMATCH, entry, soughtKey));
             } else {
-                Change change = new Change(entry, named.action(), Math.min(before, named.claimedBy()));
+                Change change = new Change(entry, soughtKey, named.action(), Math.min(before, named.claimedBy()));
                 Change earlier = changes.putIfAbsent(entry.name(), change);
                 AdminApiException.require(
                         earlier == null || earlier.action.equals(change.action),
@@ -184,18 +200,18 @@ final class SettleOperation {
     private CompletableFuture<Item> apply(Change change) {
         if (storeFailed) {
             // Waiting for the store's timeout in every batch would take minutes.
-            return completedFuture(Item.of(SettleResult.STORE_FAILED, change.entry));
+            return completedFuture(Item.of(SettleResult.STORE_FAILED, change));
         }
         return context.keys()
                 .get(change.entry.name())
                 .thenCompose(current -> current.filter(request.filter()::matches)
                         .map(entry -> applyTo(entry, change))
-                        .orElseGet(() -> completedFuture(Item.of(SettleResult.CHANGED_MEANWHILE, change.entry))))
-                .exceptionally(failure -> Item.of(resultOf(failure, SettleResult.STORE_FAILED), change.entry));
+                        .orElseGet(() -> completedFuture(Item.of(SettleResult.CHANGED_MEANWHILE, change))))
+                .exceptionally(failure -> Item.of(resultOf(failure, /* isWrite= */ false), change));
     }
 
     /** Turns a failure into a result. After a failure of the store, the remaining changes are not tried. */
-    private SettleResult resultOf(Throwable failure, SettleResult ifStoreFailed) {
+    private SettleResult resultOf(Throwable failure, boolean isWrite) {
         if (Failures.logIfUnexpected("Settling a key", failure)) {
             return SettleResult.GATEWAY_FAILED;
         }
@@ -203,7 +219,7 @@ final class SettleOperation {
             return SettleResult.UNREADABLE;
         }
         storeFailed = true;
-        return ifStoreFailed;
+        return isWrite && StoreException.mayHaveApplied(failure) ? SettleResult.IN_DOUBT : SettleResult.STORE_FAILED;
     }
 
     private CompletableFuture<Item> applyTo(KeyAdmin.Entry entry, Change change) {
@@ -214,15 +230,25 @@ final class SettleOperation {
         if (obstacle == null && entry.claimedAt() > change.claimedBy) {
             obstacle = SettleResult.CLAIMED_LATER;
         }
-        if (obstacle != null || request.dryRun()) {
-            return completedFuture(Item.of(requireNonNullElse(obstacle, action.success(/* dryRun= */ true)), entry));
+        String confirmation = Confirmation.of(entry, action, /* withResponse= */ request.file() != null);
+        if (obstacle == null
+                && request.confirmations() != null
+                && !request.confirmations().contains(confirmation)) {
+            obstacle = SettleResult.NOT_IN_DRY_RUN;
+        }
+        if (obstacle != null) {
+            return completedFuture(Item.of(obstacle, entry, change.soughtKey));
+        }
+        if (request.dryRun()) {
+            return completedFuture(Item.of(action.success(/* dryRun= */ true), entry, change.soughtKey)
+                    .with(confirmation));
         }
         return action.apply(context.keys(), entry)
                 .handle((changed, failure) -> failure != null
-                        ? resultOf(failure, SettleResult.IN_DOUBT)
+                        ? resultOf(failure, /* isWrite= */ true)
                         : changed ? action.success(/* dryRun= */ false) : SettleResult.CHANGED_MEANWHILE)
-                .thenCompose(
-                        result -> audit.record(action, result, entry).thenApply(recorded -> Item.of(result, entry)));
+                .thenCompose(result -> audit.record(action, result, entry, change.soughtKey)
+                        .thenApply(recorded -> Item.of(result, entry, change.soughtKey)));
     }
 
     /** Works on a bounded number of items at a time, and hands over the results in the items' order. */

@@ -17,6 +17,7 @@ import java.time.OffsetDateTime;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param named the keys that were named; they must match the filter too
  * @param filterAction what to do with every key that matches the filter; null when keys are named
  * @param before records claimed after this time are left alone
+ * @param confirmations if not null, only these changes of a dry run are made; see {@link Confirmation}
+ * @param file the file that named the keys, if one did
  */
 public record SettleRequest(
         List<Decision> named,
@@ -37,11 +40,14 @@ public record SettleRequest(
         boolean dryRun,
         boolean allRecords,
         long before,
-        @Nullable String cursor) {
+        @Nullable String cursor,
+        @Nullable Set<String> confirmations,
+        @Nullable SettleFile file) {
     public static final int MAX_BYTES = 4 << 20;
     static final int MAX_NAMED = 10_000;
     private static final int MAX_REASON_CHARS = 500;
-    private static final List<String> COMMON_MEMBERS = List.of("before", "reason", "dryRun", "allRecords");
+    private static final List<String> COMMON_MEMBERS =
+            List.of("before", "reason", "dryRun", "allRecords", "confirmations");
 
     static final JsonMapper JSON = JsonMapper.builder()
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -71,6 +77,7 @@ public record SettleRequest(
 
     static SettleRequest parseFile(Bytes body) {
         JsonNode json = object(body, "file");
+        require(!"".equals(json.path("file").textValue()), "The file is empty.");
         SettleFile file;
         try {
             file = SettleFile.parse(nonEmptyText(json.path("file"), "file"));
@@ -80,11 +87,26 @@ public record SettleRequest(
         require(
                 file.size() <= MAX_NAMED,
                 "The file has more than " + MAX_NAMED + " rows. Use semel keys settle, which sends it in parts.");
-        return of(json, file.namedKeys(), filter(json), null);
+        return of(json, file.namedKeys(), filter(json), null, file);
     }
 
     boolean erases() {
-        return (named.isEmpty() ? filterAction : named.get(0).action()) instanceof SettleAction.Erase;
+        return firstAction() instanceof SettleAction.Erase;
+    }
+
+    /** Doubts about the given responses. They stop nothing, since any body is allowed. */
+    List<String> warnings() {
+        if (file != null) {
+            return file.warnings();
+        }
+        return firstAction() instanceof SettleAction.Complete complete
+                ? JsonBodies.fault(complete.response()).map(fault -> "The body " + fault + ".").stream()
+                        .toList()
+                : List.of();
+    }
+
+    private @Nullable SettleAction firstAction() {
+        return named.isEmpty() ? filterAction : named.get(0).action();
     }
 
     private static SettleRequest selecting(JsonNode json, SettleAction action) {
@@ -97,18 +119,22 @@ public record SettleRequest(
                     !filter.equals(KeyFilter.ALL),
                     "Say which keys are meant: keys, ids, or a filter such as state or route.");
             boolean anyState = filter.state() != null || action instanceof SettleAction.Erase;
-            return of(json, List.of(), anyState ? filter : filter.in(KeyState.UNKNOWN), action);
+            return of(json, List.of(), anyState ? filter : filter.in(KeyState.UNKNOWN), action, null);
         }
         require(!json.has("cursor"), "A cursor goes with a filter, not with keys or ids.");
         List<Decision> named = Stream.concat(
                         keys.stream().map(key -> new Decision(key, null, action, Decision.ANY_TIME)),
                         ids.stream().map(id -> new Decision(null, id, action, Decision.ANY_TIME)))
                 .toList();
-        return of(json, named, filter, null);
+        return of(json, named, filter, null, null);
     }
 
     private static SettleRequest of(
-            JsonNode json, List<Decision> named, KeyFilter filter, @Nullable SettleAction filterAction) {
+            JsonNode json,
+            List<Decision> named,
+            KeyFilter filter,
+            @Nullable SettleAction filterAction,
+            @Nullable SettleFile file) {
         String reason = requireNonNullElse(text(json, "reason"), "");
         boolean dryRun = flag(json, "dryRun");
         require(dryRun || !reason.isBlank(), "Give a reason. It is kept in the history of each key.");
@@ -121,7 +147,20 @@ public record SettleRequest(
                 dryRun,
                 flag(json, "allRecords"),
                 time(text(json, "before")),
-                text(json, "cursor"));
+                text(json, "cursor"),
+                confirmations(json.path("confirmations")),
+                file);
+    }
+
+    /** An empty list is allowed, and confirms nothing. */
+    private static @Nullable Set<String> confirmations(JsonNode list) {
+        if (list.isMissingNode()) {
+            return null;
+        }
+        require(list.isArray(), "confirmations must be a list, with the 'confirmation' of each result of a dry run.");
+        return list.valueStream()
+                .map(item -> nonEmptyText(item, "Each of confirmations"))
+                .collect(Collectors.toSet());
     }
 
     private static KeyFilter filter(JsonNode json) {

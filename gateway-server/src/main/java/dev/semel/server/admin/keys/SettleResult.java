@@ -21,9 +21,10 @@ enum SettleResult {
             Effect.UNCHANGED, "Several callers or paths have this key. Name one record by its id, or ask for all."),
     KEY_MISMATCH(Effect.UNCHANGED, "The row's id belongs to this key, but the row names another."),
     CLAIMED_LATER(Effect.UNCHANGED, "It was claimed after the given time, so this is a later run."),
+    NOT_IN_DRY_RUN(Effect.UNCHANGED, "The dry run did not show this change to this record. Look at it again."),
     CHANGED_MEANWHILE(Effect.UNCHANGED, "The record changed during this call. Look at it again."),
     NO_ROOM(Effect.UNCHANGED, "The store has no room for the response."),
-    STORE_FAILED(Effect.UNCHANGED, "The store did not respond. Try again."),
+    STORE_FAILED(Effect.UNCHANGED, "The store was not available. Try again."),
     IN_DOUBT(Effect.IN_DOUBT, "The store did not confirm the change. Look at the key again."),
     GATEWAY_FAILED(Effect.IN_DOUBT, "The gateway failed, and its log says why. Look at the key again.");
 

@@ -1,36 +1,70 @@
 import * as api from './api.js';
-import { byId, code, element, fillTable, latestOnly, showNote, time, visible } from './page.js';
+import { byId, element, fillTable, keyName, latestOnly, line, number, remember, remembered, scrollToTop, showNote, time, visible } from './page.js';
 
-const MOST_SHOWN = 100;
+const PAGE_ROWS = 100;
 
-async function newest(query) {
-  const events = [];
-  let page;
-  do {
-    page = await api.get('history', page ? { ...query, cursor: page.next } : query);
-    events.push(...page.events);
-  } while (page.next && events.length <= MOST_SHOWN);
-  return { events };
-}
+let search = remembered('historySearch') ?? '';
 
-const historyTable = id => latestOnly(newest, ({ events = [], error }) => {
-  fillTable(byId(id), ['Time (UTC)', 'Who', 'What', 'Key', 'Why'], events.slice(0, MOST_SHOWN).map(event => [
+// The cursor of each page that leads to the one shown. The first page needs none.
+let cursors = [];
+let shown = null;
+
+function showEvents(id, { events = [], error }, note) {
+  fillTable(byId(id), ['Time (UTC)', 'Who', 'What', 'Key', 'Why'], events.map(event => [
     time(event.at),
     visible(event.operator),
     [event.action, element('div', { className: 'quiet' }, visible(event.detail))],
-    code(event.key || event.id),
+    [keyName(event), event.key ? '' : line('id', event.id)],
     visible(event.reason),
   ]));
-  const more = events.length > MOST_SHOWN ? `These are the latest ${MOST_SHOWN}. semel keys history has them all.` : '';
-  showNote(`${id}-note`, error?.message ?? (events.length ? more : 'Nothing has been settled or erased.'), error);
+  showNote(`${id}-note`, error?.message ?? note, error);
+}
+
+const query = () => ({ limit: PAGE_ROWS, ...(search && { search }), ...(cursors.length && { cursor: cursors.at(-1) }) });
+
+const load = latestOnly(() => api.get('history', query()), page => {
+  shown = page;
+  const rows = page.events?.length ?? 0;
+  const first = cursors.length * PAGE_ROWS;
+  showEvents('history', page, rows ? '' : search ? 'No entry has this text.' : 'Nothing has been settled or erased.');
+  byId('history-pager').hidden = !page.next && !cursors.length;
+  byId('history-range').textContent = rows ? `${number(first + 1)} to ${number(first + rows)}, newest first` : '';
+  byId('newer').disabled = !cursors.length;
+  byId('older').disabled = !page.next;
 });
 
-const loadAll = historyTable('history');
-const loadOne = historyTable('details-history');
+/** A search reads the whole history, and an older page does not change, so those are loaded again only after a failure. */
+export function refreshHistory() {
+  if (!shown || shown.error || (!search && !cursors.length)) return load();
+}
 
-export const refreshHistory = () => loadAll({});
+async function turnTo(pageCursors) {
+  cursors = pageCursors;
+  byId('newer').disabled = byId('older').disabled = true;
+  await load();
+  scrollToTop(byId('history'));
+}
+
+function searchAgain() {
+  search = byId('history-search').value.trim();
+  remember({ historySearch: search });
+  showNote('history-note', 'Searching…');
+  turnTo([]);
+}
+
+const loadOne = latestOnly(id => api.get('history', { id, limit: PAGE_ROWS }), page => showEvents('details-history', page,
+  page.next ? 'Search the history for its id to see older entries.' : page.events?.length ? '' : 'It has not been settled or erased.'));
 
 export function showHistoryOf(id) {
-  byId('details-history').hidden = true;
-  loadOne({ id });
+  showEvents('details-history', {}, 'Loading…');
+  loadOne(id);
 }
+
+byId('history-search').value = search;
+byId('history-search').oninput = () => search && !byId('history-search').value && searchAgain();
+byId('history-form').onsubmit = event => {
+  event.preventDefault();
+  searchAgain();
+};
+byId('newer').onclick = () => turnTo(cursors.slice(0, -1));
+byId('older').onclick = () => turnTo([...cursors, shown.next]);

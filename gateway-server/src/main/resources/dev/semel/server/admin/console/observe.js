@@ -1,26 +1,21 @@
 import * as api from './api.js';
-import { byId, code, element, fillTable, latestOnly, number, showNote, time, visible } from './page.js';
+import { badge, byId, code, element, latestOnly, number, redraw, showNote, time, visible } from './page.js';
 
-const COLUMNS = {
-  would: 'Requests',
-  stopped: 'Duplicates stopped',
-  hurt: 'Successes hurt',
-  differed: 'What differed',
-  unreadKeyHeaders: 'Key-like headers not read',
-};
+const lineView = ({ name, count, text }) =>
+  element('li', {}, element('b', {}, number(count)), ' ', code(name), ': ', element('span', { className: 'quiet' }, visible(text)));
 
-function countsCell(counts, heading) {
-  const lines = Object.entries(counts).map(([name, count]) => element('div', {}, element('b', {}, number(count)), ' ', code(name)));
-  return [element('div', { className: 'quiet narrow-only' }, heading), ...(lines.length ? lines : ['none'])];
-}
+const sectionView = ({ title, total, lines }) =>
+  element('div', {}, element('h4', {}, `${title}: ${number(total)}`), element('ul', {}, ...lines.map(lineView)));
+
+const routeView = ({ route, observing, summary, sections }) => element('article', {},
+  element('h3', {}, visible(route), ' ', observing ? badge('not guarded', 'warn') : ''),
+  element('p', {}, summary),
+  element('div', { className: 'findings' }, ...sections.map(sectionView)));
 
 export const refreshObserve = latestOnly(() => api.get('observe'), ({ routes, since, error }) => {
   if (routes) {
     byId('observe-section').hidden = routes.length === 0;
-    fillTable(byId('observe'), ['Route', ...Object.values(COLUMNS)], routes.map(route => [
-      visible(route.route) + (route.observing ? '' : ' (no longer observed)'),
-      ...Object.entries(COLUMNS).map(([member, heading]) => countsCell(route[member], heading)),
-    ]));
+    redraw(byId('observe'), () => routes.map(routeView));
   }
-  showNote('observe-note', error?.message ?? (since ? `All gateways, since ${time(since)} UTC.` : 'No request has been observed yet.'), error);
+  showNote('observe-note', error?.message ?? (since ? `All gateways, since ${time(since)} UTC.` : ''), error);
 });

@@ -24,8 +24,25 @@ export const badge = (text, tone) => element('span', { className: `badge ${tone}
 export const sum = counts => counts.reduce((total, count) => total + count, 0);
 export const code = text => element('code', {}, visible(text));
 
+/** A record that was restored or is unreadable may lack the text of its key. */
+export const keyName = ({ key, restored }) =>
+  key ? code(key) : element('em', {}, restored ? 'Restored key, text not kept' : 'Key not known');
+
+/** A quiet line with a label and a value, or nothing if there is no value. */
+export const line = (label, value) => value ? element('div', { className: 'quiet' }, `${label} `, code(value)) : '';
+
+/** Filters are kept in the tab's history entry, so they outlast a reload, and no customer's data enters a URL. */
+export const remember = filters => history.replaceState({ ...history.state, ...filters }, '');
+export const remembered = name => history.state?.[name];
+
+/** Brings the first row of a table into view, as after its page was turned. */
+export function scrollToTop(table) {
+  table.closest('.scroll').scrollTop = 0;
+  if (table.closest('section').getBoundingClientRect().top < 0) table.closest('section').scrollIntoView();
+}
+
 export function showNote(id, text, isError) {
-  byId(id).textContent = text;
+  if (byId(id).textContent !== text) byId(id).textContent = text; // A screen reader would read the same text again.
   byId(id).className = isError ? 'error' : 'quiet';
 }
 
@@ -45,6 +62,7 @@ for (const type of ['pointerup', 'pointercancel', 'keyup', 'change', 'blur']) ad
 addEventListener('pointermove', event => { if (pressed && !event.buttons) endPress(); }); // A menu swallows the release.
 
 const controlsOf = node => [...node.querySelectorAll('button, input')];
+const looksTheSame = (some, others) => some.length === others.length && some.every((node, i) => node.isEqualNode(others[i]));
 
 /**
  * Replaces a node's children once nothing in it is pressed. If they look the same, the old ones stay, and so does selected
@@ -54,16 +72,16 @@ export function redraw(node, makeChildren) {
   postponed.set(node, makeChildren);
   if (node.contains(pressed)) return;
   postponed.delete(node);
-  const fresh = node.cloneNode();
+  const fresh = new DocumentFragment();
   fresh.append(...makeChildren());
-  if (fresh.isEqualNode(node)) {
+  if (looksTheSame([...fresh.childNodes], node.childNodes)) {
     const kept = controlsOf(node);
     controlsOf(fresh).forEach(({ onclick, onchange, checked, indeterminate }, i) =>
       Object.assign(kept[i], { onclick, onchange, checked, indeterminate }));
     return;
   }
   const focused = controlsOf(node).find(control => control === document.activeElement);
-  node.replaceChildren(...fresh.childNodes);
+  node.replaceChildren(fresh);
   if (focused) focusIn(node.closest('section, dialog'), focused.name);
 }
 

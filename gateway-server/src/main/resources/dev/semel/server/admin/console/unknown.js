@@ -1,33 +1,41 @@
 import * as api from './api.js';
-import { byId, element, keyCount, latestOnly, number, showNote, sum, visible } from './page.js';
+import { isPending, runOf } from './changes.js';
+import { exportKeys } from './export.js';
+import { byId, element, keyCount, latestOnly, number, redraw, remember, remembered, scrollToTop, showNote, sum, visible } from './page.js';
 import { showRecords } from './records.js';
-import { settleFile, settleRecords } from './settle.js';
+import { settleRecords } from './settle.js';
 
 const PAGE_ROWS = 100;
 const FILTERS = ['route', 'gateway'];
+const EMPTY = { records: [], complete: true };
+const PARTIAL = 'The store is being searched for more unknown keys, such as those of a gateway that died.';
+
+// Up to this many keys are listed whole while any is selected, so that one which a colleague settles is dropped.
+const MOST_FOLLOWED = 10_000;
 
 let groups = [];
-let listing = { records: [], complete: true };
-let pageIndex = 0;
+let filter = remembered('filter') ?? {};
+let listing = EMPTY;
+let pageIndex = remembered('pageIndex') ?? 0;
 
-// Either some records are selected, or all that matched the filter at the time `allAsOf`, on every page.
-let selected = new Set();
-let allAsOf = null;
+// The selected records of all pages, by their runs. While all are being listed for it, `selecting` stands for that call.
+let selected = new Map();
+let selecting = null;
 
-// A key that was released and has become unknown again is another run, which nobody selected.
-const runOf = record => `${record.id} ${record.claimedAt}`;
-const isSelected = record => allAsOf ? Date.parse(record.claimedAt) <= Date.parse(allAsOf) : selected.has(runOf(record));
-
-const filter = () => Object.fromEntries(FILTERS.map(name => [name, byId(name).value]).filter(([, value]) => value));
 const matching = wanted => groups.filter(group => Object.entries(wanted).every(([name, value]) => group[name] === value));
 const countOf = wanted => sum(matching(wanted).map(group => group.count));
-const total = () => listing.complete ? listing.records.length : Math.max(listing.records.length, countOf(filter()));
+const total = () => listing.complete ? listing.records.length : Math.max(listing.records.length, selected.size, countOf(filter));
+const query = () => ({ state: 'unknown', ...filter });
+const byRun = records => new Map(records.map(record => [runOf(record), record]));
 
 export const isListStale = () => Boolean(listing.error || listing.searching);
 
-export const refreshUnknown = latestOnly(() => api.list({ state: 'unknown', ...filter() }, (pageIndex + 1) * PAGE_ROWS), loaded => {
-  listing = { records: [], complete: true, ...loaded };
+const wanted = () => selected.size && countOf(filter) <= MOST_FOLLOWED ? Infinity : (pageIndex + 1) * PAGE_ROWS;
+
+export const refreshUnknown = latestOnly(() => api.list(query(), wanted()), loaded => {
+  listing = { ...EMPTY, ...loaded };
   if (!loaded.error) pageIndex = Math.max(0, Math.min(pageIndex, Math.ceil(listing.records.length / PAGE_ROWS) - 1));
+  if (loaded.complete) selected = byRun(loaded.records.filter(record => selected.has(runOf(record))));
   render();
 });
 
@@ -35,90 +43,95 @@ export const refreshUnknown = latestOnly(() => api.list({ state: 'unknown', ...f
 export function showFilters(unknownGroups) {
   groups = unknownGroups;
   for (const name of FILTERS) {
-    const chosen = byId(name).value;
-    const values = [...new Set([chosen, ...groups.map(group => group[name])])].filter(Boolean).sort();
-    byId(name).replaceChildren(new Option(`All ${name}s`, ''),
-      ...values.map(value => new Option(`${visible(value)} (${number(countOf({ [name]: value }))})`, value, false, value === chosen)));
+    const option = value => new Option(`${visible(value)} (${number(countOf({ [name]: value }))})`, value, value === filter[name], value === filter[name]);
+    const values = () => [...new Set([filter[name], ...groups.map(group => group[name])])].filter(Boolean).sort();
+    redraw(byId(name), () => [new Option(`All ${name}s`, ''), ...values().map(option)]);
   }
 }
 
-function checkbox(name, ariaLabel, checked, onChange) {
-  const box = element('input', { type: 'checkbox', className: 'settles', name, ariaLabel, checked });
-  box.onchange = () => {
-    onChange(box.checked);
+function checkbox(name, ariaLabel, state, onChange) {
+  const box = element('input', { type: 'checkbox', name, ariaLabel, ...state });
+  box.onchange = event => {
+    onChange(event.target.checked);
     render();
   };
-  return box;
+  return element('label', { className: 'tick settles' }, box);
+}
+
+function clearSelection() {
+  selected = new Map();
+  selecting = null;
+}
+
+async function selectAll() {
+  const mine = selecting = api.list(query()).catch(error => ({ error }));
+  const loaded = await mine;
+  if (selecting !== mine) return;
+  selecting = null;
+  listing = { ...EMPTY, ...loaded };
+  selected = byRun(listing.records);
+  render();
 }
 
 const checkboxes = {
-  forAll: () => checkbox('select-all', 'Select all, on every page', allAsOf !== null, checked => {
-    selected = new Set();
-    allAsOf = checked ? listing.asOf : null;
-  }),
-  forOne: record => checkbox(`select ${record.id}`, `Select ${visible(record.key)}`, isSelected(record), checked => {
-    if (allAsOf) selected = new Set(listing.records.filter(isSelected).map(runOf));
-    allAsOf = null;
-    selected[checked ? 'add' : 'delete'](runOf(record));
-  }),
+  forAll() {
+    const checked = selecting !== null || selected.size === total();
+    return checkbox('select-all', 'Select all, on every page', { checked, indeterminate: !checked && selected.size > 0 },
+      ticked => ticked ? selectAll() : clearSelection());
+  },
+  forOne: record => checkbox(`select ${record.id}`, `Select ${visible(record.key || record.id)}`,
+    { checked: selected.has(runOf(record)), disabled: selecting !== null },
+    ticked => ticked ? selected.set(runOf(record), record) : selected.delete(runOf(record))),
 };
 
 function render() {
-  const { records, asOf, error, searching } = listing;
+  const { records, error, searching } = listing;
   const first = pageIndex * PAGE_ROWS;
   const rows = records.slice(first, first + PAGE_ROWS);
-  showRecords(byId('unknown'), rows, asOf, checkboxes);
+  showRecords(byId('unknown'), rows, checkboxes);
+  remember({ filter, pageIndex });
 
-  const count = records.filter(isSelected).length + (allAsOf ? total() - records.length : 0);
-  byId('selection').textContent = records.length ? `${number(count)} of ${number(total())} selected` : '';
-  byId('release-selected').disabled = byId('complete-selected').disabled = count === 0;
+  const count = `${number(selected.size)} of ${number(total())} selected`;
+  byId('selection').textContent = selecting ? 'Selecting…' : records.length ? count : '';
+  byId('release-selected').disabled = byId('complete-selected').disabled = selecting !== null || selected.size === 0;
 
   byId('pager').hidden = records.length <= PAGE_ROWS;
   byId('page-range').textContent = `${number(first + 1)} to ${number(first + rows.length)} of ${keyCount(total())}`;
   byId('previous-page').disabled = pageIndex === 0;
   byId('next-page').disabled = first + PAGE_ROWS >= records.length;
 
-  const none = Object.keys(filter()).length ? 'No unknown key matches this filter.' : 'No key is unknown.';
-  const partial = 'The store is being searched for more unknown keys, such as those of a gateway that died.';
-  showNote('list-note', error?.message ?? (searching ? partial : records.length ? '' : none), error);
+  const none = Object.keys(filter).length ? 'No unknown key matches this filter.' : 'No key is unknown.';
+  showNote('list-note', error?.message ?? (searching ? PARTIAL : records.length ? '' : none), error);
 }
 
-function clearSelection() {
-  selected = new Set();
-  allAsOf = null;
+async function turnPage(step) {
+  pageIndex = Math.max(0, pageIndex + step);
+  if (!listing.complete && listing.records.length <= (pageIndex + 1) * PAGE_ROWS) await refreshUnknown();
+  else render();
+  scrollToTop(byId('unknown'));
 }
 
-async function settleSelected(verb) {
-  const selection = allAsOf
-    ? { state: 'unknown', ...filter(), before: allAsOf }
-    : { ids: listing.records.filter(isSelected).map(record => record.id), before: listing.asOf };
-  if (await settleRecords(verb, selection)) {
-    clearSelection();
-    render();
-  }
-}
-
-function turnPage(step) {
-  pageIndex += step;
-  refreshUnknown();
+async function exportUnknown() {
+  byId('export').disabled = true;
+  const { records, searching, error } = await exportKeys(query()).catch(failure => ({ error: failure }));
+  byId('export').disabled = false;
+  showNote('list-note', error?.message ?? `Exported ${keyCount(records.length)}. ${searching ? PARTIAL : ''}`, error);
 }
 
 byId('route').onchange = byId('gateway').onchange = () => {
+  filter = Object.fromEntries(FILTERS.map(name => [name, byId(name).value]).filter(([, value]) => value));
   clearSelection();
   pageIndex = 0;
-  listing = { records: [], complete: true };
+  listing = EMPTY;
   render();
   showNote('list-note', 'Loading…');
   refreshUnknown();
 };
+document.addEventListener('keyschanged', ({ detail: results }) =>
+  results.filter(each => !isPending(each)).forEach(each => selected.delete(runOf(each))));
 byId('refresh').onclick = () => refreshUnknown();
+byId('export').onclick = exportUnknown;
 byId('previous-page').onclick = () => turnPage(-1);
 byId('next-page').onclick = () => turnPage(1);
-byId('release-selected').onclick = () => settleSelected('release');
-byId('complete-selected').onclick = () => settleSelected('complete');
-byId('choose-file').onclick = () => byId('file').click();
-byId('file').onchange = () => {
-  const [file] = byId('file').files;
-  byId('file').value = ''; // Otherwise the same file could not be chosen again once it is corrected.
-  if (file) settleFile(file);
-};
+byId('release-selected').onclick = () => settleRecords('release', [...selected.values()]);
+byId('complete-selected').onclick = () => settleRecords('complete', [...selected.values()]);

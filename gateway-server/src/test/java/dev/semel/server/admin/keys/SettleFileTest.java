@@ -69,6 +69,30 @@ class SettleFileTest {
         assertThat(decisions(KeyCsv.header(List.of()) + "\n" + row)).containsExactly(key + " release");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+        {"id":7            |                          | is not valid JSON
+        [1,2,]             |                          | is not valid JSON
+        {'id':7}           |                          | is not valid JSON
+        {“id”:7}           |                          | has curly quotes, and is not valid JSON
+        {"id":\u00A07}     |                          | has a no-break space, and is not valid JSON
+        {"said":"“hello”"} |                          |
+        order 7            |                          |
+        [ok] “done”        | Content-Type: text/plain |
+        """)
+    void warnsOfABodyThatSeemsMeantAsJson(String body, String headers, String fault) {
+        String row = SettleRequest.JSON
+                .createObjectNode()
+                .put("key", "a")
+                .put("action", "complete")
+                .put("status", 201)
+                .put("headers", headers)
+                .put("body", body)
+                .toString();
+        assertThat(SettleFile.parse(row).warnings())
+                .isEqualTo(fault == null ? List.of() : List.of("Line 1: its body " + fault + "."));
+    }
+
     @Test
     void aRepeatIsLeftOutAndAContradictionFoundHoweverFarApartTheyAre() {
         String rows = IntStream.range(0, 5000).mapToObj(i -> i + ",release\n").collect(Collectors.joining());
