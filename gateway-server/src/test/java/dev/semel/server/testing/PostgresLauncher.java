@@ -118,7 +118,7 @@ final class PostgresLauncher {
     }
 
     private static GenericContainer<?> container(Path folder, String... command) throws IOException {
-        var container = StoreServer.container("postgres:17.6", folder, "env", command);
+        var container = StoreServer.container("postgres:17.12", folder, "env", command);
         container.withFileSystemBind("/etc/passwd", "/etc/passwd", BindMode.READ_ONLY); // initdb looks its user up.
         return container;
     }
