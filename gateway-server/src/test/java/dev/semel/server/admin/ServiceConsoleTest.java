@@ -36,7 +36,7 @@ class ServiceConsoleTest extends BrowserFixture {
 
         signIn(start("", ""));
         browser.awaitText("#failing", "50%");
-        assertThat(browser.text("#liveness")).isEqualTo("Requests failing");
+        browser.awaitText("#liveness", "Requests failing");
         browser.awaitText("#notices", kind == Kind.EMBEDDED ? "died" : "has been silent");
         assertThat(browser.text("#notices")).contains("The service is failing", "10 of 20 requests failed");
         assertThat(browser.text("#gateways tbody tr:last-child")).contains("last seen", "20 requests, 50% failed");
@@ -85,7 +85,7 @@ class ServiceConsoleTest extends BrowserFixture {
 
         first.close();
         browser.awaitText("#gateways tbody tr:last-child", "stopped");
-        assertThat(browser.text("#liveness")).isEqualTo("Ready");
+        browser.awaitText("#liveness", "Ready");
     }
 
     @Test

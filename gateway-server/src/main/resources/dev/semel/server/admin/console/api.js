@@ -30,18 +30,6 @@ export const status = () => call('status', {}, STATUS_TIMEOUT_MILLIS);
 export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(query)}`);
 export const post = (path, body) => call(path, { method: 'POST', body: JSON.stringify(body) });
 
-/** Changes keys, and follows the pages of a request by filter to their end. */
-export async function change(verb, request) {
-  const results = [];
-  let page, asOf;
-  do {
-    page = await call(`keys/${verb}`, { method: 'POST', body: JSON.stringify({ ...request, cursor: page?.next }) });
-    asOf ??= page.asOf;
-    results.push(...page.results);
-  } while (page.next);
-  return { results, asOf };
-}
-
 /** Reads a listing until it ends or has more than `wanted` records. */
 export async function list(query, wanted = Infinity) {
   const records = new Map();

@@ -10,7 +10,6 @@ const FOLLOW_MILLIS = 1000;
 let query = remembered('lookUp');
 let found = null;
 let failure = null;
-let following = false;
 
 /** Reads the records that can still change again, each by its id. */
 async function update(earlier) {
@@ -47,16 +46,12 @@ function search() {
 
 /** Takes up the look-up from before a reload. It needs the sign-in. */
 export function startLookUp() {
-  if (following) return;
-  following = true;
   if (query) {
     [[byId('look-up-by').value, byId('key').value]] = Object.entries(query);
     search();
   }
   follow();
 }
-
-export const refreshLookUp = startLookUp;
 
 document.addEventListener('keyschanged', () => {
   found = null;

@@ -1,6 +1,6 @@
 import * as api from './api.js';
 import { refreshHistory } from './history.js';
-import { refreshLookUp } from './lookup.js';
+import { startLookUp } from './lookup.js';
 import { refreshObserve } from './observe.js';
 import { showOverview, showStale } from './overview.js';
 import { byId } from './page.js';
@@ -16,7 +16,7 @@ let shownRevision = null;
 let loadingKeys = null;
 let slowPolledAt = -Infinity;
 
-const refreshKeys = () => Promise.all([refreshUnknown(), refreshLookUp(), refreshHistory()]);
+const refreshKeys = () => Promise.all([refreshUnknown(), refreshHistory()]);
 
 /** The lists are loaded again only when the unknown keys have changed, or the last load failed. */
 function show(status) {
@@ -70,6 +70,7 @@ async function enter() {
   byId('console').hidden = false;
   // Only the proxy can end a sign-in that it made.
   byId('sign-out').hidden = !api.hasToken();
+  startLookUp();
   setTimeout(poll, POLL_MILLIS);
 }
 
