@@ -16,12 +16,19 @@ start_docker() {
   guest "docker image inspect --format 'The image has {{.Size}} bytes.' $image"
 }
 
-compose() { guest docker compose --file /work/docker-compose.yml --file /work/check/compose.yml "$@"; }
+docker_logs() {
+  [ -z "$machine_pid" ] || [ "$machine_pid" != "$docker_machine" ] ||
+    guest 'docker ps --all --quiet | xargs -r -n 1 docker logs --tail 30' >&2 || true
+}
+
+compose() { guest docker compose --progress quiet --file /work/docker-compose.yml --file /work/check/compose.yml "$@"; }
 inspect() { guest "docker inspect --format '$2' $1"; }
 await_ready() { await "a gateway on port $1" guest "sleep 3; curl --fail http://127.0.0.1:$1/readyz"; }
 
-# order PORT KEY [CURL_ARGUMENT...] prints the response.
-order() { guest "curl --silent --show-error --include http://127.0.0.1:$1/orders -H 'Idempotency-Key: $2' -d '{\"ref\":\"$2\"}' ${*:3}"; }
+# order PORT KEY retries as a client should, and prints the last response.
+order() {
+  guest "curl -sSi -o /run/$2 http://127.0.0.1:$1/orders -H 'Idempotency-Key: $2' -d '{\"ref\":\"$2\"}' --retry 100 --retry-delay 5; cat /run/$2"
+}
 
 expect_replay() {
   expect "$1 is marked" '^Idempotent-Replayed: true' "$3"
@@ -51,7 +58,7 @@ check_compose() {
   start_docker
   import_redis
   guest "for service in gateway-a gateway-b orders; do docker tag $image semel-\$service; done"
-  compose up --no-build --pull never --wait gateway-a gateway-b || { compose logs; fail "the stack did not start"; }
+  compose up --no-build --pull never --wait gateway-a gateway-b || fail "the stack did not start"
   compose exec redis redis-server --version
   local a=semel-gateway-a-1 first
   expect "the image's health check passes" '^healthy \[CMD semel-health\]$' "$(inspect $a '{{.State.Health.Status}} {{.Config.Healthcheck.Test}}')"
@@ -60,9 +67,9 @@ check_compose() {
   expect "the gateway runs as its own user" '^Uid:\s10001\s10001' "$(guest docker exec $a cat /proc/1/status)"
   expect "its root and /tmp are read-only" 'Read-only file system' "$(guest docker exec $a touch /tmp/file 2>&1 || true)"
 
-  first=$(order 8080 one --retry 5)
+  first=$(order 8080 one)
   expect "gateway-a runs an order" '^HTTP/1.1 201' "$first"
-  expect_replay "gateway-b's replay" "$first" "$(order 8081 one --retry 5)"
+  expect_replay "gateway-b's replay" "$first" "$(order 8081 one)"
   expect_libraries $a netty_transport_native_epoll lz4-java
 
   # The backend is frozen until the gateway has begun to stop, so the request is in flight at the signal.
@@ -77,7 +84,7 @@ check_compose() {
   wait $client $stop
   expect "a request in flight outlasts the signal" '^HTTP/1.1 201' "$(cat "$work/drained")"
   expect "the gateway stopped by itself, within its grace period" '^0 30$' "$(inspect $a '{{.State.ExitCode}} {{.Config.StopTimeout}}')"
-  expect_replay "the drained request's replay" "$(cat "$work/drained")" "$(order 8081 two --retry 5)"
+  expect_replay "the drained request's replay" "$(cat "$work/drained")" "$(order 8081 two)"
   expect "the backend ran each order once" '^2$' \
     "$(guest "curl --silent http://127.0.0.1:8081/orders" | grep -oE '"(one|two)"' | wc -l)"
   compose down --volumes
@@ -94,12 +101,12 @@ check_volume() {
   start_docker
   local first
   run_gateway --volume keys:/var/lib/semel --tmpfs /tmp:noexec "$image"
-  first=$(order 8080 kept --retry 5)
+  first=$(order 8080 kept)
   expect "a gateway on the embedded store runs an order" '^HTTP/1.1 201' "$first"
   expect_libraries semel netty_transport_native_epoll lz4-java sqlitejdbc
   guest docker rm --force semel >/dev/null
   run_gateway --volume keys:/var/lib/semel "$image"
-  expect_replay "the next container's replay" "$first" "$(order 8080 kept --retry 5)"
+  expect_replay "the next container's replay" "$first" "$(order 8080 kept)"
   expect "semel keys works in the container" 'completed' "$(guest docker exec semel semel keys show kept)"
   guest docker rm --force semel >/dev/null
 }

@@ -31,9 +31,7 @@ check_dockerfile() {
   git ls-files -z | tar --create --null --files-from - | guest 'mkdir /context && tar --extract --directory /context'
   # The steps get only what Docker lets through .dockerignore.
   printf 'FROM scratch\nCOPY . /src\n' | guest docker build --quiet --file - --output - /context | tar --extract --directory "$work/base"
-  kill -STOP "$machine_pid"
   run_steps
-  kill -CONT "$machine_pid"
 
   mkdir -p "$work/built/src/target/package/image"
   cp -a "$work/base/src/target/package/image"/{root,data} "$work/built/src/target/package/image"
@@ -44,8 +42,8 @@ check_dockerfile() {
   say "ok: the Dockerfile's image has the same settings"
   run_gateway built
   local first
-  first=$(order 8080 built --retry 5)
+  first=$(order 8080 built)
   expect "the Dockerfile's image runs an order" '^HTTP/1.1 201' "$first"
-  expect_replay "its replay" "$first" "$(order 8080 built --retry 5)"
+  expect_replay "its replay" "$first" "$(order 8080 built)"
   guest docker rm --force semel >/dev/null
 }

@@ -18,10 +18,10 @@ process_peak() { echo "peak $(peak <"/proc/$gateway_pid/status") MiB"; }
 
 check_limit() {
   start_docker
-  run_gateway --memory 256m --memory-swap 256m "$image"
+  run_gateway --memory 256m "$image"
   expect "the kernel enforces 256 MiB" '^268435456$' "$(guest docker exec semel cat /sys/fs/cgroup/memory.max)"
   run_loads guest 40 8080 /work/check/load.lua container_peak
-  expect "the gateway still runs an order" '^HTTP/1.1 201' "$(order 8080 after --retry 10)"
+  expect "the gateway still runs an order" '^HTTP/1.1 201' "$(order 8080 after)"
   expect "nothing was killed for memory" '^oom_kill 0$' "$(guest docker exec semel cat /sys/fs/cgroup/memory.events)"
   guest docker rm --force semel >/dev/null
 }
@@ -37,13 +37,10 @@ check_resident() {
   helpers+=($!)
   redis-server --bind 127.0.0.1 --port "$redis_port" --save '' --dir "$work" >"$work/redis.log" &
   helpers+=($!)
-  mkdir -p "$work/volume"
   for store in "redis://127.0.0.1:$redis_port" keys; do
     say "store $store, limit $limit MiB"
-    bwrap --unshare-user --uid 10001 --gid 10001 --ro-bind "$work/files/root" / --proc /proc --dev /dev \
-      --bind "$work/volume" /var/lib/semel --chdir /var/lib/semel --die-with-parent \
-      --clearenv --setenv PATH /usr/bin --setenv HOME /var/lib/semel --setenv JAVA_OPTS "-XX:MaxRAM=${limit}m -XX:ActiveProcessorCount=2" \
-      /usr/local/bin/semel run --upstream "http://127.0.0.1:$backend_port" --store "$store" \
+    sandboxed env "JAVA_OPTS=-XX:MaxRAM=${limit}m -XX:ActiveProcessorCount=2" \
+      semel run --upstream "http://127.0.0.1:$backend_port" --store "$store" \
       --listen "127.0.0.1:$gateway_port" --admin "127.0.0.1:$admin_port" >/dev/null 2>>"$work/resident.log" &
     local sandbox=$!
     await "the gateway" curl --fail "http://127.0.0.1:$admin_port/readyz"

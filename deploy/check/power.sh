@@ -16,12 +16,12 @@ power_on() {
   disk_pid=$!
   await "the disk" test -S "$work/disk.socket"
   boot -drive "file=nbd+unix:///?socket=$work/disk.socket,format=raw,if=virtio"
-  # Without Docker, and with the quick compiler alone, each start takes a fraction of the time.
+  # Without Docker, with the quick compiler alone and with its classes archived, each start takes a fraction of the time.
   guest sh -es "${1:-defaults}" >>"$work/gateway.log" 2>&1 <<'GUEST' &
 mount -o "$1" /dev/vdc /work/root/var/lib/semel
 mount --bind /proc /work/root/proc
 mount --bind /dev /work/root/dev
-export JAVA_OPTS=-XX:TieredStopAtLevel=1 SEMEL_ALL_INTERFACES=true HOME=/var/lib/semel
+export JAVA_OPTS='-XX:TieredStopAtLevel=1 -XX:SharedArchiveFile=/opt/classes.jsa' SEMEL_ALL_INTERFACES=true HOME=/var/lib/semel
 echo '{ warmup: 0s, accessLog: false }' >/dev/semel.yaml
 exec chroot --userspec=10001:10001 /work/root /usr/local/bin/semel run --config /dev/semel.yaml \
   --upstream http://10.0.2.100:9000 --store /var/lib/semel/keys
@@ -43,7 +43,15 @@ load_and_cut() {
   wait $load_pid
 }
 
+archive_classes() {
+  (sandboxed java @/opt/semel/lib/jvm.options -XX:ArchiveClassesAtExit=classes.jsa -cp /opt/semel/lib/semel.jar \
+    dev.semel.server.cli.ClassArchiveTraining) >"$work/training.log" 2>&1
+  install -m 644 "$work/volume/classes.jsa" "$work/files/root/opt"
+  rm -f "$work/files.img"
+}
+
 check_power() {
+  archive_classes
   mke2fs -q -t ext4 -E root_owner=10001:10001,lazy_itable_init=0,lazy_journal_init=0 "$work/disk.img" 256M >/dev/null
   : >"$work/reached"
   python3 deploy/check/traffic.py "$work" backend "$backend_port" &

@@ -3,3 +3,6 @@ upstreams:
 routes:
   - upstream: default
 accessLog: false
+# Under emulation, the first connection to Redis alone takes longer than the default timeout.
+store: { timeout: 30s }
+warmup: 0s
