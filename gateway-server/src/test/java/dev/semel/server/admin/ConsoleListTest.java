@@ -99,7 +99,10 @@ class ConsoleListTest extends BrowserFixture {
         Files.writeString(export, Files.readString(export).replaceFirst(",,,,,", ",release,,,,"));
         browser.press("#file", export.toString());
         browser.awaitText("#settle-report", "would release: 1 key =refund");
-        browser.click("#dismiss");
+
+        shop.gateway.close();
+        browser.type("#reason", "never ran" + ENTER);
+        browser.awaitText("#settle-title", "0 not changed, 1 in doubt");
     }
 
     @Test
