@@ -53,8 +53,8 @@ final class Batch {
         return name.substring(0, name.indexOf('}') + 1);
     }
 
-    /** Removes the next batch's calls from the queue. */
-    static Batch takeFrom(ArrayDeque<PendingCall> waiting) {
+    /** Removes the next batch's calls from the queue, and leaves those of groups that another batch has. */
+    static Batch takeFrom(ArrayDeque<PendingCall> waiting, Set<String> busyGroups) {
         var batch = new Batch();
         var deferred = new ArrayDeque<PendingCall>();
         Map<String, Stage> stages = new HashMap<>();
@@ -66,7 +66,7 @@ final class Batch {
             String group = groupOf(pending);
             Stage kind =
                     call.kind != StoreCall.Kind.GET ? Stage.WRITES : call.headBytes > 0 ? Stage.HEADS : Stage.READS;
-            Stage stage = stages.getOrDefault(group, kind);
+            Stage stage = busyGroups.contains(group) ? Stage.CLOSED : stages.getOrDefault(group, kind);
             boolean fits = kind == Stage.WRITES
                     ? stage == kind && !written.contains(call.name)
                     : stage == kind || (kind == Stage.READS && stage == Stage.WRITES);

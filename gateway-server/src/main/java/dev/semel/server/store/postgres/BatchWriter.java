@@ -1,5 +1,7 @@
 package dev.semel.server.store.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.CallQueue;
@@ -20,7 +22,7 @@ import java.util.concurrent.TimeUnit;
  * The one thread that runs a gateway's calls on PostgreSQL.
  *
  * <p>One {@link Batch} is out at a time. The calls that arrive meanwhile form the next, so under load many share one
- * commit. A write succeeds only after its commit has been confirmed. When the reply is lost, the write is in doubt and is
+ * commit. Only a distant server, while all is well, gets {@link ParallelBatches}. A write succeeds only after its commit has been confirmed. When the reply is lost, the write is in doubt and is
  * never sent again.
  *
  * <p>Each batch names the server that it is meant for, and any other refuses it. So even behind a pooler, which hides a
@@ -31,6 +33,9 @@ import java.util.concurrent.TimeUnit;
 final class BatchWriter implements AutoCloseable {
     /** An empty batch after this much quiet keeps the clock and the connection's health current. */
     private static final long IDLE_MILLIS = 1000;
+    /** While others carry the batches, the writer's own connection gets an empty one this often. */
+    private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(30);
+
     /** Another gateway's commit holds its locks for less than this. */
     private static final Duration SHORT_WAIT = Duration.ofMillis(100);
     /** For this long after a lock was found, each batch looks for locks first. */
@@ -45,12 +50,14 @@ final class BatchWriter implements AutoCloseable {
     private final ArrayDeque<PendingCall> waiting = new ArrayDeque<>();
     private final HeldCalls held = new HeldCalls();
     private final WriterConnection connection;
+    private final ParallelBatches parallel;
     private final PostgresReader reader;
     private final BatchQueries queries;
     private final Duration timeout;
     private final Duration longWait;
     private final Duration shortWait;
     private final Thread thread = new Thread(this::run, "semel-postgres-writer");
+    private long keepAliveNanos = System.nanoTime();
     private long waryUntil = System.nanoTime();
     private long tableLockedUntil = System.nanoTime();
 
@@ -58,7 +65,8 @@ final class BatchWriter implements AutoCloseable {
         void run(Session session) throws SQLException;
     }
 
-    BatchWriter(StoreConfig config, WriterConnection connection, PostgresReader reader) {
+    BatchWriter(StoreConfig config, PostgresConnector connector, WriterConnection connection, PostgresReader reader) {
+        parallel = new ParallelBatches(connector, queue);
         this.connection = connection;
         this.reader = reader;
         queries = new BatchQueries(PostgresReader.keyPrefix(config), clock);
@@ -82,19 +90,79 @@ final class BatchWriter implements AutoCloseable {
 
     private void run() {
         try {
-            while (!queue.isFinished() || !waiting.isEmpty() || !held.isEmpty()) {
+            long waitMillis = 0;
+            while (!queue.isFinished() || !waiting.isEmpty() || !held.isEmpty() || parallel.isRunning()) {
                 if (!queue.isClosed() && connection.recover()) {
-                    execute(Batch.takeFrom(new ArrayDeque<>())); // This reads the clock.
+                    parallel.forgetRoundTrip();
+                    execute(Batch.takeFrom(new ArrayDeque<>(), Set.of())); // This reads the clock.
                     firstAttempt.complete(null);
                 }
-                queue.drainTo(waiting, waiting.isEmpty() ? idleMillis() : 0);
+                queue.drainTo(waiting, waitMillis);
+                Session session = connection.session();
+                parallel.update(session != null && connection.isWritable() ? session.primary() : null);
                 held.exchangeWith(waiting);
-                execute(Batch.takeFrom(waiting));
+                waitMillis = runsInParallel() ? sendInParallel() : sendAlone();
             }
         } catch (InterruptedException e) {
             queue.close();
         } finally {
+            parallel.close();
             connection.disconnect();
+        }
+    }
+
+    /** Locks and faults are dealt with on the writer's own connection. */
+    private boolean runsInParallel() {
+        long now = System.nanoTime();
+        return parallel.isUsable()
+                && connection.isWritable()
+                && connection.fault() == null
+                && now - waryUntil >= 0
+                && now - keepAliveNanos < 0;
+    }
+
+    /** Gives how long to wait for more calls. */
+    private long sendAlone() {
+        keepAliveNanos = System.nanoTime() + KEEP_ALIVE_NANOS;
+        execute(Batch.takeFrom(waiting, parallel.busyGroups()));
+        return waiting.isEmpty() ? idleMillis() : 0;
+    }
+
+    /** Gives how long to wait for more calls, or for a batch to end. */
+    private long sendInParallel() {
+        long pauseNanos = parallel.nanosUntilStart();
+        if (pauseNanos > 0) {
+            return waiting.isEmpty()
+                    ? idleMillis()
+                    : Math.min(TimeUnit.NANOSECONDS.toMillis(pauseNanos) + 1, idleMillis());
+        }
+        Batch batch = Batch.takeFrom(waiting, parallel.busyGroups());
+        CallQueue.deliver(batch.rejected);
+        List<PendingCall> calls = batch.calls();
+        if (!calls.isEmpty()) {
+            parallel.start(
+                    calls, session -> queries.run(session, batch.writes, batch.reads, shortWait), (reply, failure) -> {
+                        if (reply != null) {
+                            finish(calls, reply);
+                        } else {
+                            recoverFrom(requireNonNull(failure), calls);
+                        }
+                    });
+        }
+        readHeads(batch);
+        return calls.isEmpty() && batch.heads.isEmpty() ? idleMillis() : 0;
+    }
+
+    /** A batch that had no effect is tried again on the writer's own connection, which knows what to do about each cause. */
+    private void recoverFrom(Throwable failure, List<PendingCall> calls) {
+        waryUntil = System.nanoTime() + WARY_NANOS;
+        if (failure instanceof SQLException error && PostgresErrors.isRolledBack(error)) {
+            for (int i = calls.size() - 1; i >= 0; i--) {
+                calls.get(i).putBack();
+                waiting.push(calls.get(i));
+            }
+        } else {
+            fail(calls, report(failure));
         }
     }
 
@@ -108,6 +176,10 @@ final class BatchWriter implements AutoCloseable {
     private void execute(Batch batch) {
         CallQueue.deliver(batch.rejected);
         attempt(session -> runCalls(batch, session), List.of(batch.writes, batch.reads));
+        readHeads(batch);
+    }
+
+    private void readHeads(Batch batch) {
         if (!batch.heads.isEmpty()) {
             attempt(session -> readHeads(batch.heads, session), List.of(batch.heads));
         }
@@ -116,21 +188,29 @@ final class BatchWriter implements AutoCloseable {
     /** If the step fails, the calls that remain in these lists fail too. */
     private void attempt(Step step, List<List<PendingCall>> unfinished) {
         Session session = connection.session();
-        boolean rolledBack = true;
-        if (session != null) {
-            try {
-                step.run(session);
-                return;
-            } catch (SQLException | RuntimeException | OutOfMemoryError e) {
-                if (!(e instanceof SQLException error && PostgresErrors.keepsConnection(error))) {
-                    connection.disconnect();
-                }
-                connection.report(e);
-                rolledBack = e instanceof SQLException error && PostgresErrors.isRolledBack(error);
-            }
+        if (session == null) {
+            unfinished.forEach(calls -> fail(calls, refusal()));
+            return;
         }
-        var failure = rolledBack ? refusal() : StoreException.inDoubt("PostgreSQL: " + connection.fault(), null);
-        unfinished.forEach(calls -> fail(calls, failure));
+        try {
+            long startNanos = System.nanoTime();
+            step.run(session);
+            parallel.noteBatchTook(System.nanoTime() - startNanos);
+        } catch (SQLException | RuntimeException | OutOfMemoryError e) {
+            StoreException failure = report(e);
+            unfinished.forEach(calls -> fail(calls, failure));
+        }
+    }
+
+    /** Gives what the calls of a query that failed like this are told. */
+    private StoreException report(Throwable failure) {
+        if (!(failure instanceof SQLException error && PostgresErrors.keepsConnection(error))) {
+            connection.disconnect();
+        }
+        connection.report(failure);
+        return failure instanceof SQLException error && PostgresErrors.isRolledBack(error)
+                ? refusal()
+                : StoreException.inDoubt("PostgreSQL: " + connection.fault(), null);
     }
 
     private void runCalls(Batch batch, Session session) throws SQLException {

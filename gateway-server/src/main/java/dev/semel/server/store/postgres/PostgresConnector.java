@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.postgres.PrimaryChoice.Candidate;
+import dev.semel.server.tls.PemSocketFactory;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -21,7 +21,7 @@ import java.util.function.Function;
 
 /** Keys in PostgreSQL. It connects in the background, and keeps trying for as long as it is open. */
 public final class PostgresDriver implements StoreDriver {
-    /** The writer's, the readers' and the sweeper's. */
+    /** The writer's, the readers' and the sweeper's. A distant server gets those of {@link ParallelBatches} too. */
     static final int MAX_CONNECTIONS = 1 + PostgresReader.THREADS + 1;
 
     /** Larger than a page, so that writing it needs new room. */
@@ -45,7 +45,7 @@ public final class PostgresDriver implements StoreDriver {
         pool = new ConnectionPool(connector);
         reader = new PostgresReader(config, pool);
         connection = new WriterConnection(config, connector);
-        writer = new BatchWriter(config, connection, reader);
+        writer = new BatchWriter(config, connector, connection, reader);
         sweeper = new ExpirySweeper(pool, connection);
         for (var loop : loops.all()) {
             views.put(loop, new PostgresStore(loop, config.timeout(), connector, writer, reader));

@@ -1,7 +1,6 @@
-package dev.semel.server.store.postgres;
+package dev.semel.server.tls;
 
 import dev.semel.server.config.Config;
-import dev.semel.server.tls.JdkClientContexts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Properties;
@@ -27,7 +26,7 @@ public final class PemSocketFactory extends WrappedFactory {
     }
 
     /** Sets the connection's properties that the constructor reads. */
-    static void configure(Properties properties, String sslMode, Config.ClientTls tls) {
+    public static void configure(Properties properties, String sslMode, Config.ClientTls tls) {
         PGProperty.SSL_MODE.set(properties, sslMode);
         PGProperty.SSL_FACTORY.set(properties, PemSocketFactory.class.getName());
         if (tls.ca() != null) {
