@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
+import org.slf4j.LoggerFactory;
 
 /**
  * Starts a gateway on the embedded store and on Redis, so that the JVM can archive the classes that it loads. With that
@@ -31,6 +32,11 @@ public final class ClassArchiveTraining {
     private ClassArchiveTraining() {}
 
     public static void main(String[] args) throws IOException, ConfigException {
+        // The gateway's threads would otherwise keep a run that has failed, and the build that waits for it, alive.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+            LoggerFactory.getLogger(ClassArchiveTraining.class).error("The training run failed", failure);
+            System.exit(1);
+        });
         Main.execute("--version");
         try (StubBackend backend = new StubBackend();
                 TempFolder temporary = TempFolder.create()) {

@@ -6,6 +6,7 @@ import dev.semel.server.app.Reloader;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.load.ConfigSource;
+import dev.semel.server.heap.HeapSizer;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -38,6 +39,7 @@ final class RunCommand implements Callable<Integer> {
                 Reloader reloader = new Reloader(gateway, source, watch)) {
             started.complete(reloader);
             gateway.warmUp(() -> stop.getCount() == 0);
+            HeapSizer.start();
             stop.await();
             gateway.drain();
         }
