@@ -183,11 +183,14 @@ class Lab:
         self.daemons.append(Redis(command, OTHER_CPU, port, self.folder))
         return self.daemons[-1]
 
+    def delayed(self, port: int, round_trip: float) -> int:
+        """Another port for the same server, which is this many seconds away."""
+        relay = free_port()
+        return self._start([sys.executable, BENCH / "relay.py", relay, port, round_trip / 2], OTHER_CPU, relay).port
+
     def replicated_redis(self, round_trip: float = 0) -> list[Redis]:
         primary = self.redis("--repl-diskless-sync-delay", 0)
-        port = free_port() if round_trip else primary.port
-        if round_trip:
-            self._start([sys.executable, BENCH / "relay.py", port, primary.port, round_trip / 2], OTHER_CPU, port)
+        port = self.delayed(primary.port, round_trip) if round_trip else primary.port
         self.redis("--replicaof", "127.0.0.1", port)
         wait_until(lambda: "state=online" in primary.info().get("slave0", ""), "the replica is online")
         return [primary]

@@ -17,7 +17,7 @@ REPEATED_KEYS = 1000
 # Semel's heartbeats and roster stay. Without them it would see lost data, and spend the next round restoring keys.
 EXPIRE_RECORDS = """
 local entries = {}
-for _, pattern in ipairs { "*{beat*", "*{gateways}*" } do
+for _, pattern in ipairs { "*{beat*", "*{gateways}*", "*{rules}*" } do
   for _, name in ipairs(redis.call("KEYS", pattern)) do
     table.insert(entries, { name = name, ttl = redis.call("PTTL", name), value = redis.call("GET", name) })
   end

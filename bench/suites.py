@@ -12,10 +12,11 @@ import time
 import uuid
 from dataclasses import replace
 
-from lab import SEMEL, Gateway, Lab, wait_until
+from lab import SEMEL, Gateway, Lab, Postgres, wait_until
 from load import KEY, Cost, Workload, backend_runs, compare, measure, median, send, take_turns
+from report import heading, row
 
-COSTS = ("Requests/s", "Gateway µs", "Redis µs", "p99 ms", "Bytes/record", "Resident MiB")
+BESIDE = ("Gateway µs", "CPU, over the peer's", "Redis µs", "p99 ms", "Resident MiB")
 KINDS = ("new", "repeat", "plain")
 BROWSER_HEADERS = {
     "Accept": "application/json, text/plain, */*", "Accept-Encoding": "gzip, deflate, br, zstd", "Accept-Language": "en-GB,en;q=0.9",
@@ -26,29 +27,30 @@ BROWSER_HEADERS = {
 }
 
 
-def heading(*columns: str) -> None:
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def figures(cost: Cost) -> list[str]:
-    return [f"{cost.per_second:,.0f}", f"{cost.gateway_us:.1f}", f"{cost.redis_us:.1f}" if cost.redis_us >= 0.3 else "", f"{cost.p99_ms:.1f}",
-            f"{cost.record_bytes:,.0f}" if cost.record_bytes else "", f"{cost.resident_mib:.0f}"]
-
-
-def beside(lab: Lab, case: str, workload: Workload, *gateways: Gateway, connections: int | None = None) -> None:
+def beside(lab: Lab, case: str, workload: Workload, semel: Gateway, peer: Gateway, connections: int | None = None) -> None:
     if lab.wants(case):
-        for gateway, cost in zip(gateways, compare(lab, workload, *gateways, connections=connections)):
-            row(case, gateway.name, *figures(cost))
+        pair(case, *take_turns(lab, [(workload, semel), (workload, peer)], connections))
+
+
+def pair(case: str, rounds: tuple[Cost, ...], peers_rounds: tuple[Cost, ...]) -> None:
+    """A row of BESIDE, whose cells have Semel's figure and then the peer's."""
+    both = median(rounds), median(peers_rounds)
+
+    def cell(figure: str, decimals: int = 0) -> str:
+        return " / ".join(f"{getattr(cost, figure):,.{decimals}f}" for cost in both)
+
+    row(case, cell("gateway_us"), f"{ratio('gateway_us', rounds, peers_rounds):.2f}", cell("redis_us") if both[0].redis_us >= 0.5 else "",
+        cell("p99_ms", 1), cell("resident_mib"))
+
+
+def ratio(figure: str, rounds: tuple[Cost, ...], others: tuple[Cost, ...]) -> float:
+    """The median over rounds that ran side by side."""
+    return statistics.median(getattr(cost, figure) / getattr(other, figure) for cost, other in zip(rounds, others))
 
 
 def peers(lab: Lab) -> None:
-    """Beside nginx with Lua, and HAProxy"""
-    heading("Case", "Gateway", *COSTS)
+    """Beside nginx with Lua, and for plain requests HAProxy"""
+    heading("Case", *BESIDE)
     semel, nginx, haproxy = lab.semel(), lab.nginx_lua(), lab.haproxy()
     for size in ("small", "large"):
         for kind in KINDS:
@@ -57,23 +59,23 @@ def peers(lab: Lab) -> None:
 
 def traffic(lab: Lab) -> None:
     """New small keys, as they really come"""
-    heading("Traffic", "Gateway", *COSTS)
+    heading("New and small, with", *BESIDE)
     gateways, usual = (lab.semel(), lab.nginx_lua()), Workload.usual(lab, "new", "small")
     browser = BROWSER_HEADERS | _signed_token(lab)[1]
     for name, workload, connections in (
         ("16 connections", usual, 16),
-        ("256 connections", usual, 256),
-        ("2,000 connections", usual, 2000),
         ("20 headers, cookies and a JWT", replace(usual, headers=usual.headers | browser), None),
-        ("a backend that takes 20 ms", replace(usual, target="/paced"), 256),
         ("a connection for each request", replace(usual, headers=usual.headers | {"Connection": "close"}), None),
+        ("a backend that takes 20 ms, at 256 connections", replace(usual, target="/paced"), 256),
+        ("1,000 connections", usual, 1000),
+        ("2,000 connections", usual, 2000),
     ):
         beside(lab, name, workload, *gateways, connections=connections)
 
 
 def edge(lab: Lab) -> None:
     """TLS and HTTP/2"""
-    heading("Case", "Gateway", *COSTS)
+    heading("Case", *BESIDE)
     for http2 in (False, True):
         routes = [{"idempotency": {"key": "query:key"}} if http2 else {}]
         gateways = lab.semel(routes, tls=True), lab.nginx_lua(tls=True, http2=http2)
@@ -85,19 +87,18 @@ def edge(lab: Lab) -> None:
 
 def grpc(lab: Lab) -> None:
     """Unary gRPC, beside nginx's grpc_pass and Semel's own HTTP/1.1"""
-    heading("Case", "Gateway", *COSTS)
+    heading("Case", *BESIDE)
     routes, usual = [{"idempotency": {"key": "query:key"}}], Workload.usual(lab, "new", "small")
     semel = lab.semel(routes, grpc=True)
     beside(lab, "gRPC, plain, small", replace(usual, kind="plain").over_grpc(), semel, lab.nginx_grpc())
     if lab.wants("gRPC, new, small"):
-        loads = {"gRPC": (usual.over_grpc(), semel), "HTTP/1.1": (replace(usual.over_http2(), http2=False), lab.semel(routes))}
-        for name, costs in zip(loads, take_turns(lab, list(loads.values()))):
-            row(f"{name}, new, small", "Semel", *figures(median(costs)))
+        over_http1 = replace(usual.over_http2(), http2=False)
+        pair("gRPC, new, small", *take_turns(lab, [(usual.over_grpc(), semel), (over_http1, lab.semel(routes))]))
 
 
 def features(lab: Lab) -> None:
     """What each feature costs, for new small keys"""
-    heading("Feature", "Gateway CPU, over defaults", "Redis CPU, over defaults", "Bytes/record", "Resident MiB")
+    heading("Feature", "Gateway CPU, over defaults", "Redis CPU, over defaults", "Bytes of Redis a key", "Resident MiB")
     usual = Workload.usual(lab, "new", "small")
     keyed_body = replace(usual, body=f'{{"id":"{KEY}",{usual.body[1:]}')
     mutation = f'{{"query":"mutation Bill($invoice: InvoiceInput!) {{ bill(invoice: $invoice) {{ id status total {{ cents }} }} }}","variables":{{"invoice":{usual.body}}}}}'
@@ -115,6 +116,8 @@ def features(lab: Lab) -> None:
         ("preset", replace(keyed_body, headers={}), lambda: lab.semel([{"idempotency": {"preset": "stripe"}}])),
         ("lock", keyed_body, lambda: lab.semel([{"idempotency": {"lock": "invoice:{json:/id}"}}])),
         ("captured field", keyed_body, lambda: lab.semel([{"idempotency": {"capture": {"invoice": "json:/id"}}}])),
+        ("probe", keyed_body, lambda: lab.semel([{"idempotency": {"onUnknown": {"probe": {"path": "/invoices/{json:/id}"}}}}])),
+        ("`async`, answered in time", replace(usual, headers=usual.headers | {"Prefer": "respond-async, wait=10"}), lambda: lab.semel([{"async": True}])),
         ("GraphQL", replace(usual, body=mutation), lambda: lab.semel([{"idempotency": {"protocol": "graphql"}}])),
         ("JSON-RPC", replace(usual, body=call), lambda: lab.semel([{"idempotency": {"protocol": "jsonrpc"}}])),
         ("JWT caller", replace(usual, headers=usual.headers | token), lambda: lab.semel([{"idempotency": {"caller": {"jwt": jwt}}}])),
@@ -127,29 +130,35 @@ def features(lab: Lab) -> None:
     ):
         if lab.wants(name):
             base, costs = take_turns(lab, [(usual, lab.semel()), (workload, start())])  # both new, as an older JVM is faster
-            gateway_ratio = statistics.median(cost.gateway_us / other.gateway_us for cost, other in zip(costs, base))
-            redis_ratio = statistics.median(cost.redis_us / other.redis_us for cost, other in zip(costs, base))
-            row(name, f"{gateway_ratio:.2f}", f"{redis_ratio:.2f}", *figures(median(costs))[-2:])
+            cost = median(costs)
+            row(name, f"{ratio('gateway_us', costs, base):.2f}", f"{ratio('redis_us', costs, base):.2f}" if cost.redis_us else "",
+                f"{cost.record_bytes:,.0f}" if cost.record_bytes else "", f"{cost.resident_mib:.0f}")
             lab.clear()
 
 
 def distant(lab: Lab) -> None:
-    """A replica whose round trip takes 50 ms"""
-    heading("Keys/s", "Of what two round trips allow", "p99 ms")
-    round_trip = 0.05
-    cost = compare(lab, Workload.usual(lab, "new", "small"), lab.semel(primaries=lab.replicated_redis(round_trip)))[0]
-    row(f"{cost.per_second:,.0f}", f"{cost.per_second * 2 * round_trip / lab.options.connections:.2f}", f"{cost.p99_ms:.0f}")
+    """New small keys, with a round trip of 70 ms"""
+    heading("70 ms away", "p50 ms", "p99 ms")
+    for name, start in (
+        ("Redis", lambda: lab.semel(store={"url": f"redis://127.0.0.1:{lab.delayed(lab.redis().port, 0.07)}"})),
+        ("Redis's replica", lambda: lab.semel(primaries=lab.replicated_redis(0.07))),
+        ("PostgreSQL", lambda: lab.semel(store={"url": f"postgresql://semel@127.0.0.1:{lab.delayed(Postgres(lab).port, 0.07)}/postgres"})),
+    ):
+        if lab.wants(name):
+            cost = compare(lab, Workload.usual(lab, "new", "small"), start())[0]
+            row(name, f"{cost.p50_ms:.0f}", f"{cost.p99_ms:.0f}")
+            lab.clear()
 
 
 def embedded(lab: Lab) -> None:
     """The embedded store"""
-    heading("Store", *COSTS)
+    heading("Store", "Requests/s", "Gateway µs", "p99 ms", "Resident MiB")
     workload = Workload.usual(lab, "new", "small")
     full = _full_store(lab, workload)
     stores = {"Redis, appendfsync always": lab.semel(primaries=[lab.redis("--appendonly", "yes", "--appendfsync", "always")]),
               "embedded, empty": lab.semel(folder=lab.folder / "empty"), "embedded, 5 million keys, sweeping": full}
     for name, cost in zip(stores, compare(lab, workload, *stores.values())):
-        row(name, *figures(cost))
+        row(name, f"{cost.per_second:,.0f}", f"{cost.gateway_us:.1f}", f"{cost.p99_ms:.1f}", f"{cost.resident_mib:.0f}")
     print()
     _time_commands(lab, {"embedded, 5 million keys": full})
 
@@ -205,12 +214,11 @@ def waiters(lab: Lab) -> None:
 
 def latency(lab: Lab) -> None:
     """Latency that is added at one connection"""
-    heading("Case", "Gateway", "Added p50 µs", "Added p99 µs")
+    heading("Case", "Added p50 µs", "Added p99 µs")
     direct, semel, nginx = Gateway("direct", lab.daemons[0]), lab.semel(), lab.nginx_lua()
     for kind in ("new", "plain"):
         base, *costs = compare(lab, Workload.usual(lab, kind, "small"), direct, semel, nginx, connections=1)
-        for gateway, cost in zip((semel, nginx), costs):
-            row(kind, gateway.name, f"{1000 * (cost.p50_ms - base.p50_ms):.0f}", f"{1000 * (cost.p99_ms - base.p99_ms):.0f}")
+        row(kind, *(" / ".join(f"{1000 * (getattr(cost, figure) - getattr(base, figure)):.0f}" for cost in costs) for figure in ("p50_ms", "p99_ms")))
 
 
 def start(lab: Lab) -> None:
@@ -231,16 +239,15 @@ def start(lab: Lab) -> None:
 
 def warmup(lab: Lab) -> None:
     """The first 10 s after a gateway reports ready, with new small keys"""
-    heading("Connections", "`warmup`", "First 10 s: requests/s", "p99 ms", "Warm: requests/s", "p99 ms")
+    heading("`warmup`", "First 10 s: requests/s", "p99 ms", "Later: requests/s", "p99 ms")
     usual = Workload.usual(lab, "new", "small")
-    for connections in (4, lab.options.connections):
-        for duration in filter(lab.wants, ("0s", "4s", "30s")):
-            semel = lab.semel(warmup=duration)
-            wait_until(lambda: send(semel.admin_port, "GET", "/readyz")[0] == 200, "the gateway is ready", pause=0.1)
-            cold = measure(lab, usual, semel, 10, connections)
-            warm = compare(lab, usual, semel, connections=connections)[0]
-            row(connections, duration, *(cell for cost in (cold, warm) for cell in (f"{cost.per_second:,.0f}", f"{cost.p99_ms:.1f}")))
-            lab.clear()
+    for duration in filter(lab.wants, ("0s", "4s", "30s")):
+        semel = lab.semel(warmup=duration)
+        wait_until(lambda: send(semel.admin_port, "GET", "/readyz")[0] == 200, "the gateway is ready", pause=0.1)
+        cold = measure(lab, usual, semel, 10)
+        warm = compare(lab, usual, semel)[0]
+        row(f"`{duration}`", *(cell for cost in (cold, warm) for cell in (f"{cost.per_second:,.0f}", f"{cost.p99_ms:.1f}")))
+        lab.clear()
 
 
 def _with_large_record(gateway: Gateway) -> Gateway:
