@@ -7,7 +7,6 @@ import dev.semel.server.store.redis.wire.Capabilities;
 import dev.semel.server.store.redis.wire.LuaScript;
 import dev.semel.server.store.redis.wire.RedisCall;
 import io.lettuce.core.protocol.CommandType;
-import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -106,15 +105,6 @@ final class ChangeBatch extends RedisCall {
                     .add(call.ttlMillis);
         }
         return this;
-    }
-
-    /** Sizes the buffer once. Growing by doubling would allocate, clear and copy a large batch several times. */
-    @Override
-    public void encode(ByteBuf out) {
-        if (out.writableBytes() < weight) {
-            out.capacity(out.writerIndex() + weight);
-        }
-        super.encode(out);
     }
 
     @Override

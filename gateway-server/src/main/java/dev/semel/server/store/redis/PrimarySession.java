@@ -12,6 +12,7 @@ import dev.semel.server.store.redis.wire.RedisConnection;
 import dev.semel.server.store.redis.wire.RedisContext;
 import dev.semel.server.wire.NettyLoop;
 import io.lettuce.core.protocol.CommandType;
+import java.util.Arrays;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,12 +29,12 @@ final class PrimarySession {
     final LargeReads largeReads;
 
     private final Primary primary;
-    private final String keyPrefix;
+    private final byte[] keyPrefix;
     private @Nullable ChangeBatch changes;
 
     PrimarySession(Primary primary, NettyLoop loop, RedisContext context) {
         this.primary = primary;
-        this.keyPrefix = context.keyPrefix();
+        this.keyPrefix = context.keyPrefix().getBytes(ISO_8859_1);
         this.connections = new PrimaryNodeConnections(primary, loop, context.timeout(), this::sendChanges);
         this.largeReads = new LargeReads(this, context.timeout());
     }
@@ -123,8 +124,11 @@ final class PrimarySession {
         operation.call.completeExceptionally(new Refusal(Outcome.OVERLOADED));
     }
 
+    @SuppressWarnings("deprecation") // A name is ASCII, and this copies it once.
     byte[] key(String name) {
-        return keyPrefix.concat(name).getBytes(ISO_8859_1);
+        byte[] key = Arrays.copyOf(keyPrefix, keyPrefix.length + name.length());
+        name.getBytes(0, name.length(), key, keyPrefix.length);
+        return key;
     }
 
     Capabilities capabilities() {

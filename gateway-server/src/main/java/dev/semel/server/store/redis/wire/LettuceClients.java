@@ -16,6 +16,7 @@ import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.SocketAddressResolver;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
@@ -29,6 +30,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * Configures a Lettuce client for one connection, which runs on one of the gateway's own event loops. The client never
@@ -39,9 +41,14 @@ final class LettuceClients {
 
     private LettuceClients() {}
 
-    /** With TLS, the server's certificate must have the host name of {@code address}, which is already resolved. */
+    /** With TLS, the server's certificate must have the host name of {@code address}, which is already resolved. {@code onChannel} is given the connection's channel. */
     static RedisClient create(
-            EventLoop loop, Timer timer, InetSocketAddress address, SslOptions tls, Duration timeout) {
+            EventLoop loop,
+            Timer timer,
+            InetSocketAddress address,
+            SslOptions tls,
+            Duration timeout,
+            Consumer<Channel> onChannel) {
         var client = RedisClient.create(ClientResources.builder()
                 .eventLoopGroupProvider(new SingleLoopProvider(loop))
                 .eventExecutorGroup(loop)
@@ -49,7 +56,7 @@ final class LettuceClients {
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
                 .socketAddressResolver(new FixedAddress(address))
-                .nettyCustomizer(new ResetOnClose())
+                .nettyCustomizer(new ChannelSetup(onChannel))
                 .build());
         client.setOptions(ClientOptions.builder()
                 .autoReconnect(false)
@@ -126,11 +133,16 @@ final class LettuceClients {
         }
     }
 
-    /** Discards unsent bytes on close, so that a command that was given up cannot reach Redis later. */
-    private static final class ResetOnClose implements NettyCustomizer {
+    private record ChannelSetup(Consumer<Channel> onChannel) implements NettyCustomizer {
+        /** Discards unsent bytes on close, so that a command that was given up cannot reach Redis later. */
         @Override
         public void afterBootstrapInitialized(Bootstrap bootstrap) {
             bootstrap.option(ChannelOption.SO_LINGER, 0);
+        }
+
+        @Override
+        public void afterChannelInitialized(Channel channel) {
+            onChannel.accept(channel);
         }
     }
 

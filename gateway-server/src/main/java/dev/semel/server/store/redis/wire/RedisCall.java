@@ -8,6 +8,7 @@ import io.lettuce.core.output.ObjectOutput;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolKeyword;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ public abstract class RedisCall extends Command<byte[], byte[], Object> {
 
     private @Nullable RedisConnection connection;
     private @Nullable Runnable afterwards;
+    private int reservedBytes;
     private boolean ended;
 
     public RedisCall(ProtocolKeyword type, long startNanos) {
@@ -46,6 +48,19 @@ public abstract class RedisCall extends Command<byte[], byte[], Object> {
 
     final void sentOn(RedisConnection connection) {
         this.connection = connection;
+    }
+
+    /** Has the first command of a write size the buffer. Growing by doubling would copy a large write several times. */
+    final void reserve(int bytes) {
+        reservedBytes = bytes;
+    }
+
+    @Override
+    public final void encode(ByteBuf out) {
+        if (out.writableBytes() < reservedBytes) {
+            out.capacity(out.writerIndex() + reservedBytes);
+        }
+        super.encode(out);
     }
 
     /** The connection that a reply came on. */

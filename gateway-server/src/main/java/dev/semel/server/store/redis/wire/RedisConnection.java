@@ -9,6 +9,7 @@ import dev.semel.server.wire.NettyLoop;
 import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public final class RedisConnection {
     private static final long MIN_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
     private static final long MAX_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** A write takes no further command past this size, so that its buffer stays small. */
+    private static final int WRITE_BYTES = 256 * 1024;
 
     /** Completes when the first attempt to connect has ended. */
     public final CompletableFuture<Void> attempted = new CompletableFuture<>();
@@ -188,14 +192,23 @@ public final class RedisConnection {
         beforeFlush.run();
         flushDue = false;
         watchdog.arm();
-        var current = connected;
-        if (current != null && !paused && !unsent.isEmpty()) {
-            var batch = List.copyOf(unsent);
-            unsent.clear();
-            sent.addAll(batch);
-            batch.forEach(command -> command.sentOn(this));
-            current.commands().dispatch(batch);
+        while (connected != null && !paused && !unsent.isEmpty()) {
+            connected.write(nextWrite());
         }
+    }
+
+    private List<RedisCall> nextWrite() {
+        var batch = new ArrayList<RedisCall>();
+        int bytes = 0;
+        while (!unsent.isEmpty() && bytes < WRITE_BYTES) {
+            var command = unsent.remove();
+            command.sentOn(this);
+            sent.add(command);
+            batch.add(command);
+            bytes += command.weight();
+        }
+        batch.get(0).reserve(bytes);
+        return batch;
     }
 
     private boolean failOverdue() {

@@ -9,12 +9,12 @@ import dev.semel.server.config.Config;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.tls.ClientContexts;
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.util.HashedWheelTimer;
@@ -66,7 +66,16 @@ public final class RedisConnector implements AutoCloseable {
             Consumer<BlockingCommands> check) {}
 
     /** A connection that has logged in. {@code closed} completes when it ends, for whatever reason. */
-    public record Connected(StatefulRedisConnection<byte[], byte[]> commands, CompletableFuture<Void> closed) {
+    public record Connected(
+            StatefulRedisConnection<byte[], byte[]> commands, Channel channel, CompletableFuture<Void> closed) {
+        /**
+         * Sends the commands in one buffer, from the connection's loop. Lettuce's {@code dispatch} would give each a buffer,
+         * a promise and two listeners, which serve only to send it again after a break.
+         */
+        void write(List<RedisCall> batch) {
+            channel.writeAndFlush(batch, channel.voidPromise());
+        }
+
         /** Shuts the connection's client down, once. Lettuce logs a warning for a connection that is closed twice. */
         void close() {
             closed.complete(null);
@@ -114,8 +123,7 @@ public final class RedisConnector implements AutoCloseable {
                 var address =
                         new InetSocketAddress(InetAddress.getByAddress(certifiedName, ip.getAddress()), node.port());
                 try {
-                    var opened =
-                            open(loop, LettuceClients.create(loop, timer, address, sslOptions, timeout), uri, target);
+                    var opened = open(loop, address, sslOptions, uri, target);
                     if (login != null && login.passwordFile() != null) {
                         renewal.watch(opened, login, password);
                     }
@@ -132,7 +140,9 @@ public final class RedisConnector implements AutoCloseable {
         throw requireNonNull(first);
     }
 
-    private Connected open(EventLoop loop, RedisClient client, RedisURI uri, Target target) {
+    private Connected open(EventLoop loop, InetSocketAddress address, SslOptions tls, RedisURI uri, Target target) {
+        var channel = new CompletableFuture<Channel>();
+        var client = LettuceClients.create(loop, timer, address, tls, timeout, channel::complete);
         var closed = new CompletableFuture<Void>();
         client.addListener(new RedisConnectionStateListener() {
             @Override
@@ -153,7 +163,7 @@ public final class RedisConnector implements AutoCloseable {
                         .join();
             });
             closed.thenRun(() -> LettuceClients.shutDown(client));
-            return new Connected(commands, closed);
+            return new Connected(commands, channel.join(), closed);
         } catch (RuntimeException e) {
             LettuceClients.shutDown(client);
             throw e;
