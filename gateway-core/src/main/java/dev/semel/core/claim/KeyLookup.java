@@ -2,6 +2,7 @@ package dev.semel.core.claim;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.semel.core.async.Futures;
 import dev.semel.core.codec.Bytes;
 import dev.semel.core.details.CallerAttributes;
 import dev.semel.core.fingerprint.Fingerprint;
@@ -54,6 +55,7 @@ public final class KeyLookup {
     final String keyText;
     final String group;
     private final Ledger ledger;
+    private boolean hasMetRival;
 
     /** If set, records that other rules than these named are left out. */
     private final @Nullable Set<Bytes> rulesIds;
@@ -104,7 +106,7 @@ public final class KeyLookup {
 
     /** Like {@link #find}, when the first record has been read already. */
     CompletableFuture<Result> findGiven(Optional<StoredRecord> firstRecord) {
-        return findNamed(firstRecord).thenCompose(named -> {
+        return Futures.then(findNamed(firstRecord), named -> {
             matcher.noteFound(named);
             if (!FormerLookup.mayFind(ledger, identity)
                     || (isFinal(named) && isNamedBy(identity.identifier().rulesId(), ((Own) named).record))) {
@@ -186,13 +188,22 @@ public final class KeyLookup {
     }
 
     private CompletableFuture<Result> findNamed(Optional<StoredRecord> firstRecord) {
-        return classify(firstRecord).thenCompose(first -> {
+        return Futures.then(classify(firstRecord), first -> {
             if (isFinal(first)) {
                 return completedFuture(first);
             }
             // The first record may be a claim that met the index, and that its gateway has not withdrawn.
-            return findElsewhere("").thenApply(other -> Ownership.decide(List.of(other, first)));
+            CompletableFuture<Result> decided =
+                    findElsewhere("").thenApply(other -> Ownership.decide(List.of(other, first)));
+            return hasMetRival
+                    ? decided.thenCompose(found -> found == Free.OVERFLOW ? findOwnOverflow() : completedFuture(found))
+                    : decided;
         });
+    }
+
+    /** Notes that a cross-caller claim has stopped this request. Later look-ups then find its record even if the index was lost. */
+    void noteRival() {
+        hasMetRival = true;
     }
 
     /** Whether a claim that has been sent under this name is the only one of its request. */
@@ -262,6 +273,12 @@ public final class KeyLookup {
             }
         }
         return Ownership.decideWhenRead(reads);
+    }
+
+    private CompletableFuture<Result> findOwnOverflow() {
+        HashKey key = ledger.secrets().hashKey();
+        return findOverflow(ledger.names().overflow(group, matcher.owner(key)), key)
+                .thenApply(found -> found instanceof Free ? Free.OVERFLOW : found);
     }
 
     private CompletableFuture<Result> findOverflow(String name, HashKey key) {
