@@ -2,7 +2,7 @@ package dev.semel.server.init;
 
 import dev.semel.core.codec.PercentEncoding;
 import dev.semel.core.http.CanonicalPath;
-import dev.semel.core.select.PathPattern;
+import dev.semel.core.http.PathPattern;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

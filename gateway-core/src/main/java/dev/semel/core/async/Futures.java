@@ -1,8 +1,12 @@
 package dev.semel.core.async;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Combines futures. */
 public final class Futures {
@@ -23,5 +27,50 @@ public final class Futures {
             done = done.thenComposeAsync(previous -> work.apply(item), loop);
         }
         return done;
+    }
+
+    /**
+     * Like {@link CompletableFuture#thenCompose}, but it adds no stage to a future that has already succeeded. Most steps of
+     * a request finish at once, and each stage would cost an object and a fence, and live until the response.
+     */
+    public static <T extends @Nullable Object, R extends @Nullable Object> CompletableFuture<R> then(
+            CompletableFuture<T> first, Function<? super T, CompletableFuture<R>> next) {
+        if (!hasSucceeded(first)) {
+            return first.thenCompose(next);
+        }
+        try {
+            return next.apply(first.join());
+        } catch (RuntimeException | Error failure) {
+            return failedFuture(failure);
+        }
+    }
+
+    /** Ends a chain in one stage at most. {@code onFailure} also gets what {@code onSuccess} throws. */
+    public static <T extends @Nullable Object> void consume(
+            CompletableFuture<T> future, Consumer<? super T> onSuccess, Consumer<Throwable> onFailure) {
+        if (hasSucceeded(future)) {
+            accept(future.join(), onSuccess, onFailure);
+            return;
+        }
+        future.whenComplete((value, failure) -> {
+            if (failure == null) {
+                accept(value, onSuccess, onFailure);
+            } else {
+                onFailure.accept(failure);
+            }
+        });
+    }
+
+    private static <T extends @Nullable Object> void accept(
+            T value, Consumer<? super T> onSuccess, Consumer<Throwable> onFailure) {
+        try {
+            onSuccess.accept(value);
+        } catch (RuntimeException | Error failure) {
+            onFailure.accept(failure);
+        }
+    }
+
+    public static boolean hasSucceeded(CompletableFuture<?> future) {
+        return future.isDone() && !future.isCompletedExceptionally();
     }
 }

@@ -28,9 +28,12 @@ public record CallerIdentity(
 
     /** Whether a stranger could look just the same: there is nothing but cookies that many visitors share. */
     public boolean isAnonymous() {
-        return mayChange
-                && stablePart.length() == 0
-                && identityParts.stream().allMatch(part -> part.isCookie() && !PersonProof.isPersonal(part));
+        for (CallerPart part : identityParts) {
+            if (!part.isCookie() || PersonProof.isPersonal(part)) {
+                return false;
+            }
+        }
+        return mayChange && stablePart.length() == 0;
     }
 
     static CallerIdentity stable(Bytes id) {

@@ -8,7 +8,10 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Objects;
@@ -17,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /** A range of an array that nobody changes any more. The collector frees it, so it needs no owner. */
 public final class Bytes {
     public static final Bytes EMPTY = of(new byte[0]);
+
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long EACH_BYTE = 0x0101010101010101L;
 
     private final byte[] array;
     private final int offset;
@@ -63,6 +69,11 @@ public final class Bytes {
         return new Bytes(array, offset + from, to - from);
     }
 
+    /** The same bytes in an array of their own. */
+    public Bytes copy() {
+        return of(Arrays.copyOfRange(array, offset, offset + length));
+    }
+
     /** Where {@code part} first starts at or after {@code from}, or -1. It takes linear time on any input. */
     public int indexOf(Bytes part, int from) {
         int found = ByteBufUtil.indexOf(part.buffer(), slice(from, length).buffer());
@@ -78,9 +89,37 @@ public final class Bytes {
         return at;
     }
 
+    /** Like {@link #find}, for the first of either of two ASCII bytes. It looks at eight bytes at a time. */
+    public int findEither(int one, int other, int from) {
+        int at = from;
+        for (; at <= length - Long.BYTES; at += Long.BYTES) {
+            long word = (long) LONGS.get(array, offset + at);
+            long found = zeroBytes(word ^ (one * EACH_BYTE)) | zeroBytes(word ^ (other * EACH_BYTE));
+            if (found != 0) {
+                return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
+            }
+        }
+        while (at < length && at(at) != one && at(at) != other) {
+            at++;
+        }
+        return at;
+    }
+
+    /** Sets the top bit of the word's lowest zero byte, and of no byte below it. */
+    private static long zeroBytes(long word) {
+        return (word - EACH_BYTE) & ~word & (EACH_BYTE << 7);
+    }
+
     public boolean hasAt(int index, Bytes part) {
-        return index + part.length <= length
-                && slice(index, index + part.length).equals(part);
+        return index >= 0
+                && index + part.length <= length
+                && Arrays.equals(
+                        array,
+                        offset + index,
+                        offset + index + part.length,
+                        part.array,
+                        part.offset,
+                        part.offset + part.length);
     }
 
     /** A view, which need not be released. */

@@ -2,6 +2,7 @@ package dev.semel.core.former;
 
 import dev.semel.core.caller.CallerIdentifier;
 import dev.semel.core.caller.TokenClaims;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Request;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.IdempotencyPolicy.Caller;
@@ -10,7 +11,6 @@ import dev.semel.core.policy.IdempotencyPolicy.KeyScope;
 import dev.semel.core.policy.IdempotencyPolicy.KeySource;
 import dev.semel.core.policy.Verification;
 import dev.semel.core.protocol.registry.Protocols.ProtocolName;
-import dev.semel.core.select.PathPattern;
 import dev.semel.core.select.Selector;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.util.List;

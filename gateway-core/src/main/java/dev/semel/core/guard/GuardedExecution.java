@@ -3,6 +3,7 @@ package dev.semel.core.guard;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.semel.core.async.Futures;
 import dev.semel.core.claim.Claim;
 import dev.semel.core.codec.Bytes;
 import dev.semel.core.codec.PercentEncoding;
@@ -64,14 +65,15 @@ final class GuardedExecution implements ClaimedRequest {
         if (async != null) {
             async.acceptAfterWait(this::respond);
         }
-        guard.beforeSending(identity, claim)
-                .thenCompose(ready -> guard.forwarder.execute(request, guard.policy, this))
-                .thenAccept(this::conclude)
-                .exceptionally(failure -> {
+        Futures.consume(
+                Futures.then(
+                        guard.beforeSending(identity, claim),
+                        ready -> guard.forwarder.execute(request, guard.policy, this)),
+                this::conclude,
+                failure -> {
                     LOG.error("A guarded request failed after its claim", failure);
                     cancelWait();
                     lost(failure).thenRun(() -> respond(ProblemResponse.of(Outcome.OUTCOME_UNKNOWN)));
-                    return null;
                 });
         return forClient;
     }

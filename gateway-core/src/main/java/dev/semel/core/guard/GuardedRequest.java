@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.semel.core.async.Failures;
+import dev.semel.core.async.Futures;
 import dev.semel.core.claim.Claim;
 import dev.semel.core.claim.ClaimAttempt;
 import dev.semel.core.claim.DoubleClickWindows;
@@ -94,12 +95,10 @@ class GuardedRequest {
         boolean readsFirst = guard.locks != LockAcquirer.NONE
                 || guard.heuristic.favoursReadingFirst(request.body().length())
                 || !lookup.invitesClaim();
-        CompletableFuture<Response> response = guard.issuer
-                .check(identity.key())
-                .thenCompose(ttl -> {
-                    recordTtl = ttl;
-                    return readsFirst ? look() : claimFree(KeyLookup.Free.FIRST);
-                });
+        CompletableFuture<Response> response = Futures.then(guard.issuer.check(identity.key()), ttl -> {
+            recordTtl = ttl;
+            return readsFirst ? look() : claimFree(KeyLookup.Free.FIRST);
+        });
         return guard.policy.passWhenStoreDown() ? response.exceptionallyCompose(this::passIfStoreDown) : response;
     }
 
@@ -181,11 +180,12 @@ class GuardedRequest {
         Bytes inheritedLock =
                 old != null && old.record().state() instanceof KeyRecord.Open open ? open.lock() : Bytes.EMPTY;
         long lockUntilNanos = startNanos + guard.policy.lockWait().toNanos();
-        return identity.fingerprint()
-                .canonical()
-                .thenCompose(fingerprint -> request.waiting(
-                                traced(Step.LOCK, guard.locks.acquire(identity, lockUntilNanos, inheritedLock)))
-                        .thenCompose(lock -> lock.isEmpty()
+        return Futures.then(
+                identity.fingerprint().canonical(),
+                fingerprint -> Futures.then(
+                        request.waiting(
+                                traced(Step.LOCK, guard.locks.acquire(identity, lockUntilNanos, inheritedLock))),
+                        lock -> lock.isEmpty()
                                 ? lockedOut(old)
                                 : traced(Step.STORE_CLAIM, attempt(fingerprint, lock.get(), inheritedLock, how))
                                         .thenCompose(this::claimed)));
@@ -253,9 +253,9 @@ class GuardedRequest {
     private CompletableFuture<Response> meet(StoredRecord found) {
         noteDuplicate();
         RequestDetails.link(request.spans(), found.summary());
-        return lookup.matcher()
-                .compare(found)
-                .thenCompose(match -> guard.stateOf(found).thenCompose(state -> {
+        return Futures.then(
+                lookup.matcher().compare(found),
+                match -> Futures.then(guard.stateOf(found), state -> {
                     boolean mayWait = state == KeyState.PROCESSING
                             && request.loop().nanoTime() - waitUntilNanos < 0
                             && !request.memory().isOverShare();
@@ -309,8 +309,9 @@ class GuardedRequest {
     }
 
     CompletableFuture<Response> replay(StoredRecord found) {
-        return traced(Step.STORE_READ_RESPONSE, ledger.response(found, request.memory()))
-                .thenCompose(response -> lookup.matcher().mayReceive(found, response)
+        return Futures.then(
+                traced(Step.STORE_READ_RESPONSE, ledger.response(found, request.memory())),
+                response -> lookup.matcher().mayReceive(found, response)
                         ? replay(found, response)
                         : refuseAsOtherCaller(found));
     }

@@ -3,6 +3,7 @@ package dev.semel.core.guard;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.async.Failures;
+import dev.semel.core.async.Futures;
 import dev.semel.core.claim.Claim;
 import dev.semel.core.claim.DoubleClickWindows;
 import dev.semel.core.http.Outcome;
@@ -86,9 +87,9 @@ public final class IdempotencyGuard extends Guard {
         if (preference != null) {
             return identifier.identify(request).thenCompose(identity -> apply(preference, request, identity));
         }
-        return identifier
-                .identify(request)
-                .thenCompose(identity -> identity == null ? unguarded.handle(request) : guard(identity));
+        return Futures.then(
+                identifier.identify(request),
+                identity -> identity == null ? unguarded.handle(request) : guard(identity));
     }
 
     /** No poll could find an RPC, a key of former rules, or a caller who signed in on one connection. */

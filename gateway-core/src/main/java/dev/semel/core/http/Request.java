@@ -24,6 +24,7 @@ public final class Request {
     private RequestSpans spans = RequestSpans.NONE;
     private String route = "";
     private Body body;
+    private @Nullable CanonicalPath path;
     private @Nullable String hostName;
     private @Nullable Runnable onClientLeaving;
     private boolean halfClosed;
@@ -58,6 +59,13 @@ public final class Request {
     /** The target without its query, which may hold credentials. */
     public String rawPath() {
         return pathOf(target);
+    }
+
+    public CanonicalPath path() {
+        if (path == null) {
+            path = CanonicalPath.of(target);
+        }
+        return path;
     }
 
     public static String pathOf(String target) {

@@ -3,6 +3,7 @@ package dev.semel.core.key;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.semel.core.async.Futures;
 import dev.semel.core.async.Loop;
 import dev.semel.core.caller.CallerIdentifier;
 import dev.semel.core.caller.CallerIdentity;
@@ -11,13 +12,13 @@ import dev.semel.core.codec.Bytes;
 import dev.semel.core.fingerprint.Fingerprint;
 import dev.semel.core.former.RuleSet;
 import dev.semel.core.http.BodyWork;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.http.Request;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.RoutePolicy;
 import dev.semel.core.protocol.Protocol;
 import dev.semel.core.protocol.registry.Protocols;
-import dev.semel.core.select.PathPattern;
 import dev.semel.core.select.RequestParts;
 import dev.semel.core.select.Selector;
 import dev.semel.core.select.SelectorPlan;
@@ -151,18 +152,17 @@ public final class RequestIdentifier {
             return keyless(request);
         }
         Protocol protocol = Protocols.ofRequest(policy.protocol(), request.headers());
-        return protocol.readBody(parts, route.maxRequestBody())
-                .thenCompose(body ->
-                        BodyWork.compute(request, parts.document().bytes().length(), () -> parse(parts, protocol)))
-                .thenCompose(parsed -> {
-                    if (!(parsed instanceof KeyFinder.Keyed keyed)) {
-                        return parsed == Unguarded.EXEMPT ? completedFuture(null) : keyless(request);
-                    }
-                    return protocol == Protocol.HTTP
-                            ? keys.identify(keyed, this)
-                            : protocol.readRest(parts, route.maxRequestBody())
-                                    .thenCompose(read -> keys.identify(keyed, this));
-                });
+        CompletableFuture<Parsed> parsing = Futures.then(
+                protocol.readBody(parts, route.maxRequestBody()),
+                body -> BodyWork.compute(request, parts.document().bytes().length(), () -> parse(parts, protocol)));
+        return Futures.then(parsing, parsed -> {
+            if (!(parsed instanceof KeyFinder.Keyed keyed)) {
+                return parsed == Unguarded.EXEMPT ? completedFuture(null) : keyless(request);
+            }
+            return protocol == Protocol.HTTP
+                    ? keys.identify(keyed, this)
+                    : protocol.readRest(parts, route.maxRequestBody()).thenCompose(read -> keys.identify(keyed, this));
+        });
     }
 
     /**

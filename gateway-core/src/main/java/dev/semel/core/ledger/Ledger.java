@@ -227,12 +227,13 @@ public final class Ledger {
 
     public byte[] completed(
             String name, RecordVersion version, RequestSummary summary, long now, StoredResponse response) {
-        return new KeyRecord(
-                        version.as(RecordVersion.Kind.COMPLETED),
-                        summary.withoutProbeInputs(),
-                        now,
-                        secrets().responses().encode(response, name))
-                .encode();
+        RecordVersion completed = version.as(RecordVersion.Kind.COMPLETED);
+        return secrets()
+                .responses()
+                .encode(
+                        response,
+                        name,
+                        state -> new KeyRecord(completed, summary.withoutProbeInputs(), now, state).encode());
     }
 
     public <T> T reporting(String name, Supplier<T> decoding) {

@@ -1,7 +1,7 @@
 package dev.semel.core.policy;
 
 import dev.semel.core.http.CanonicalPath;
-import dev.semel.core.select.PathPattern;
+import dev.semel.core.http.PathPattern;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package dev.semel.core.policy;
 
 import dev.semel.core.http.CanonicalPath;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Request;
-import dev.semel.core.select.PathPattern;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

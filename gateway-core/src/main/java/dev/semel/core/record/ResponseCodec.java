@@ -10,6 +10,7 @@ import dev.semel.core.http.WholeBody;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
+import java.util.function.Function;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
@@ -27,8 +28,7 @@ public final class ResponseCodec {
     private static final LZ4Compressor COMPRESSOR = LZ4Factory.fastestInstance().fastCompressor();
     private static final LZ4SafeDecompressor DECOMPRESSOR =
             LZ4Factory.fastestInstance().safeDecompressor();
-    private static final ThreadLocal<byte[]> SCRATCH =
-            ThreadLocal.withInitial(() -> new byte[COMPRESSOR.maxCompressedLength(Loop.INLINE_BYTES)]);
+    private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[Loop.INLINE_BYTES]);
 
     private final ResponseCipher secrets;
 
@@ -37,24 +37,29 @@ public final class ResponseCodec {
     }
 
     public KeyRecord.Completed encode(StoredResponse response, String recordName) {
+        return encode(
+                response,
+                recordName,
+                borrowed -> new KeyRecord.Completed(
+                        borrowed.status(), borrowed.response().copy()));
+    }
+
+    /** Spares a copy of the body. What {@code use} is given lies in this thread's buffer, so it must not be kept. */
+    public <T> T encode(StoredResponse response, String recordName, Function<KeyRecord.Completed, T> use) {
         WholeBody body = requireNonNullElse(response.body(), WholeBody.EMPTY);
-        Bytes packed = ContentCoding.isCoded(response.headers()) ? body.bytes() : compress(body.bytes());
-        int flags = (response.body() == null ? 0 : BODY_KEPT)
-                | (packed.length() < body.length() ? COMPRESSED : 0)
-                | (secrets.encrypts() ? ENCRYPTED : 0);
-        RecordWriter out =
-                new RecordWriter(packed.length() + 40 * response.headers().size() + 8);
-        out.u8(flags).varint(body.length());
-        int clearBytes = out.bytes().length();
-        writeLines(response.headers(), out);
-        writeLines(body.trailers(), out);
-        Bytes plain = out.raw(packed).bytes();
+        RecordWriter head = new RecordWriter(32 * response.headers().size() + 8)
+                .u8((response.body() == null ? 0 : BODY_KEPT) | (secrets.encrypts() ? ENCRYPTED : 0))
+                .varint(body.length());
+        int clearBytes = head.bytes().length();
+        writeLines(response.headers(), head);
+        writeLines(body.trailers(), head);
+        Bytes plain = join(head.bytes(), body.bytes(), ContentCoding.isCoded(response.headers()));
         if (!secrets.encrypts()) {
-            return new KeyRecord.Completed(response.status(), plain);
+            return use.apply(new KeyRecord.Completed(response.status(), plain));
         }
         RecordWriter sealed = new RecordWriter(plain.length() + 32).raw(plain.slice(0, clearBytes));
         secrets.encrypt(plain.slice(clearBytes, plain.length()), recordName, sealed);
-        return new KeyRecord.Completed(response.status(), sealed.bytes());
+        return use.apply(new KeyRecord.Completed(response.status(), sealed.bytes()));
     }
 
     /** A response of which only the status is left: no flags, no body, no headers and no trailers. */
@@ -110,16 +115,22 @@ public final class ResponseCodec {
         return headers;
     }
 
-    /** The shorter of the body and its compressed form, which is valid only until this thread's next call. */
-    private static Bytes compress(Bytes body) {
-        if (body.length() < MIN_COMPRESSED_BYTES) {
-            return body;
+    /** The head, and then the shorter of the body and its compressed form. It is valid until this thread's next call. */
+    private static Bytes join(Bytes head, Bytes body, boolean isCoded) {
+        int start = head.length();
+        int room = start + COMPRESSOR.maxCompressedLength(body.length());
+        byte[] out = room <= Loop.INLINE_BYTES ? SCRATCH.get() : new byte[room];
+        System.arraycopy(head.array(), head.offset(), out, 0, start);
+        // LZ4 takes ever longer strides through bytes that do not shrink, so those cost little more than their copy.
+        int length = isCoded || body.length() < MIN_COMPRESSED_BYTES
+                ? body.length()
+                : COMPRESSOR.compress(body.array(), body.offset(), body.length(), out, start);
+        if (length < body.length()) {
+            out[0] |= COMPRESSED;
+            return new Bytes(out, 0, start + length);
         }
-        byte[] out = body.length() <= Loop.INLINE_BYTES
-                ? SCRATCH.get()
-                : new byte[COMPRESSOR.maxCompressedLength(body.length())];
-        int length = COMPRESSOR.compress(body.array(), body.offset(), body.length(), out, 0);
-        return length < body.length() ? new Bytes(out, 0, length) : body;
+        System.arraycopy(body.array(), body.offset(), out, start, body.length());
+        return new Bytes(out, 0, start + body.length());
     }
 
     private static Bytes decompress(Bytes packed, long length) {

@@ -128,7 +128,7 @@ public final class Router implements RequestHandler {
 
     @Override
     public CompletableFuture<Response> handle(Request request) {
-        CanonicalPath path = CanonicalPath.of(request.target());
+        CanonicalPath path = request.path();
         if (!path.segments().isEmpty() && path.segments().get(0).equals(BuiltInEndpoints.ROOT)) {
             if (claims != null && request.target().startsWith(ClaimLocation.PREFIX)) {
                 request.setRoute(BuiltInEndpoints.ROOT);
@@ -163,7 +163,7 @@ public final class Router implements RequestHandler {
         }
         // The listener may refuse a request before its target is known.
         Route route = request.target().startsWith("/") && !request.route().equals(BuiltInEndpoints.ROOT)
-                ? find(request, CanonicalPath.of(request.target()))
+                ? find(request, request.path())
                 : null;
         return (route == null ? HTTP_ERRORS : route.errors).format(request, problem, response);
     }

@@ -47,9 +47,10 @@ final class JsonChecksum {
 
     private long value(JsonToken token, SelectorPlan.Step step) throws IOException {
         if (token == JsonToken.VALUE_STRING) {
-            return hash(tokens.string());
+            int end = tokens.plainStringEnd();
+            return end < 0 ? hash(tokens.string()) : hash(tokens.offset() + 1, end);
         }
-        return token.isScalarValue() ? hash(tokens.literal()) + LITERAL : container(token, step);
+        return token.isStructStart() ? container(token, step) : hash(tokens.offset(), tokens.literalEnd()) + LITERAL;
     }
 
     private long container(JsonToken token, SelectorPlan.Step step) throws IOException {
@@ -63,21 +64,32 @@ final class JsonChecksum {
     private long object(SelectorPlan.Step step) throws IOException {
         int first = openMembers;
         long sum = 0;
-        for (String name = tokens.nextName(); name != null; name = tokens.nextName()) {
+        long seen = 0;
+        boolean mayRepeat = false;
+        for (JsonTokens.Name name = tokens.nextName(); name != null; name = tokens.nextName()) {
             SelectorPlan.Step child = tokens.step(step, name);
-            long nameHash = XXH3.hashCharsToLong(name);
+            long nameHash = name.hash();
             long member = XXH3.hashLongLongToLong(nameHash, value(tokens.next(), child));
             sum += child.ignored ? 0 : member;
             keep(nameHash);
+            // The low bits of the hashes show that most objects have no name twice, and spare them the sorting.
+            mayRepeat |= (seen & (1L << nameHash)) != 0;
+            seen |= 1L << nameHash;
         }
+        if (mayRepeat) {
+            findDuplicates(first);
+        }
+        openMembers = first;
+        return XXH3.hashLongLongToLong(OBJECT, sum);
+    }
+
+    private void findDuplicates(int first) {
         Arrays.sort(names, first, openMembers);
         for (int i = first + 1; i < openMembers; i++) {
             if (names[i] == names[i - 1]) {
                 tokens.noteDuplicateName();
             }
         }
-        openMembers = first;
-        return XXH3.hashLongLongToLong(OBJECT, sum);
     }
 
     private void keep(long nameHash) {
@@ -100,6 +112,11 @@ final class JsonChecksum {
             hash = XXH3.hashLongLongToLong(hash, child.ignored ? IGNORED : element);
         }
         return XXH3.hashLongLongToLong(ARRAY, hash);
+    }
+
+    /** Hashes a range of the input, without an object for each value. */
+    private long hash(int from, int to) {
+        return XXH3.hashBytesToLong(tokens.input.array(), tokens.input.offset() + from, to - from);
     }
 
     private static long hash(Bytes bytes) {

@@ -35,7 +35,7 @@ final class JsonDigest {
 
     private JsonDigest(JsonTokens tokens) {
         this.tokens = tokens;
-        canonical = new Hasher(Math.min(tokens.inputLength() * 3 / 2, FOLD_ARRAY_BYTES) + 2 * FOLD_MEMBER_BYTES);
+        canonical = new Hasher(Math.min(tokens.input.length() * 3 / 2, FOLD_ARRAY_BYTES) + 2 * FOLD_MEMBER_BYTES);
     }
 
     /** The hash of a document less its ignored parts, or null if it has no canonical form. */
@@ -80,9 +80,10 @@ final class JsonDigest {
         List<Member> members = new ArrayList<>();
         long outerNameChars = openNameChars;
         int start = canonical.tag('{').size();
-        for (String name = tokens.nextName(); name != null; name = tokens.nextName()) {
+        for (JsonTokens.Name next = tokens.nextName(); next != null; next = tokens.nextName()) {
+            String name = next.text;
             int memberStart = canonical.size();
-            SelectorPlan.Step child = tokens.step(step, name);
+            SelectorPlan.Step child = tokens.step(step, next);
             canonical.tag(':').add(name);
             value(tokens.next(), child);
             if (child.ignored) {

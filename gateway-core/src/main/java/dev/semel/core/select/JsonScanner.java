@@ -20,15 +20,15 @@ final class JsonScanner {
     }
 
     static ScanResult scan(Bytes body, SelectorPlan plan, JsonStrictness loosest) throws UnreadableException {
-        return JsonTokens.read(
-                body,
-                loosest,
-                (tokens, first) -> {
-                    JsonScanner scanner = new JsonScanner(tokens);
-                    scanner.value(first, plan.root(Selector.Source.JSON));
-                    return scanner.selected;
-                },
-                ScanResult.EMPTY);
+        return JsonTokens.read(body, loosest, pass(plan), ScanResult.EMPTY);
+    }
+
+    static JsonTokens.Pass<ScanResult> pass(SelectorPlan plan) {
+        return (tokens, first) -> {
+            JsonScanner scanner = new JsonScanner(tokens);
+            scanner.value(first, plan.root(Selector.Source.JSON));
+            return scanner.selected;
+        };
     }
 
     private void value(JsonToken token, SelectorPlan.Step step) throws IOException {
@@ -57,9 +57,9 @@ final class JsonScanner {
             return;
         }
         if (!step.hasChildren()) {
-            tokens.skip();
+            tokens.skipChildren();
         } else if (token == JsonToken.START_OBJECT) {
-            for (String name = tokens.nextName(); name != null; name = tokens.nextName()) {
+            for (JsonTokens.Name name = tokens.nextName(); name != null; name = tokens.nextName()) {
                 SelectorPlan.Step child = tokens.step(step, name);
                 value(tokens.next(), child);
             }

@@ -1,48 +1,50 @@
 package dev.semel.core.select;
 
+import com.dynatrace.hash4j.hashing.Hashing;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.semel.core.codec.Bytes;
 import dev.semel.core.codec.Hasher;
-import dev.semel.core.codec.PercentEncoding;
 import dev.semel.core.memory.Footprint;
 import dev.semel.core.memory.ScratchMemory;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of one JSON document. Strings without escapes are taken straight from the input and never decoded. */
-final class JsonTokens {
+abstract sealed class JsonTokens permits JacksonTokens, PlainJsonTokens {
     /** A document that is deeper or wider than these has no canonical form. */
     private static final int CANONICAL_DEPTH = 256;
 
     private static final int MAX_OPEN_MEMBERS = 200_000;
-
     private static final Bytes BYTE_ORDER_MARK = Bytes.utf8("\uFEFF");
 
-    /** Keeps a name that is given as it was written apart from any decoded one. */
-    private static final char AS_WRITTEN = '\uFFFF';
-
-    /** One pass over an object or an array, whose first token has been read. */
+    /** One pass over an object or an array, whose first token has been read. It may be broken off and begun again. */
     interface Pass<T> {
         T read(JsonTokens tokens, JsonToken first) throws IOException;
     }
 
-    private final Bytes input;
-    private final JsonStrictness dialect;
-    private final JsonParser parser;
+    /** A member's name. One that comes again is often the same object, and is then hashed only once. */
+    static final class Name {
+        final String text;
+        private long hash;
 
-    /** How deep the input lies in a larger document. */
-    private final int baseDepth;
+        Name(String text) {
+            this.text = text;
+        }
 
-    private boolean nameIsAsWritten;
+        long hash() {
+            if (hash == 0) {
+                hash = Hashing.xxh3_64().hashCharsToLong(text);
+            }
+            return hash;
+        }
+    }
+
+    final Bytes input;
     private boolean ambiguous;
 
-    private JsonTokens(Bytes input, JsonStrictness dialect, JsonParser parser, int baseDepth) {
+    JsonTokens(Bytes input) {
         this.input = input;
-        this.dialect = dialect;
-        this.parser = parser;
-        this.baseDepth = baseDepth;
     }
 
     /** The first byte after any byte order mark and white space, or 0 if there is none. */
@@ -62,9 +64,9 @@ final class JsonTokens {
     /** The offset of the partner of the quote at this offset, or one at or past the end if it has none. */
     static int closingQuote(Bytes text, int quoteAt) {
         byte quote = text.at(quoteAt);
-        int end = quoteOrEscape(text, quote, quoteAt + 1);
+        int end = text.findEither(quote, '\\', quoteAt + 1);
         while (end < text.length() && text.at(end) != quote) {
-            end = quoteOrEscape(text, quote, end + 2);
+            end = text.findEither(quote, '\\', end + 2);
         }
         return end;
     }
@@ -72,158 +74,131 @@ final class JsonTokens {
     /** Reads the body strictly if it can, and otherwise in the given dialect. A lone scalar gives {@code otherwise}. */
     static <T> T read(Bytes body, JsonStrictness loosest, Pass<T> pass, T otherwise) throws UnreadableException {
         Bytes text = body.slice(textStart(body), body.length());
-        try {
-            return readAs(JsonStrictness.STRICT, text, pass, otherwise);
-        } catch (UnreadableException notStrict) {
-            return readAs(loosest, text, pass, otherwise);
-        }
+        T plain = loosest == JsonStrictness.LENIENT ? PlainJsonTokens.read(text, pass) : null;
+        return plain != null ? plain : JacksonTokens.readText(text, loosest, pass, otherwise);
     }
 
-    JsonToken next() throws IOException {
-        return parser.nextToken();
-    }
+    /** The next value, or the end of its array. */
+    abstract JsonToken next() throws IOException;
 
     /** The next member's name, or null at the end of the object. */
-    @Nullable
-    String nextName() throws IOException {
-        String name = parser.nextFieldName();
-        nameIsAsWritten = dialect == JsonStrictness.LENIENT && name != null && name.indexOf(JsonStrictness.MASK) >= 0;
-        if (!nameIsAsWritten) {
-            return name;
-        }
-        int start = offset();
-        boolean quoted = input.at(start) == '"' || input.at(start) == '\'';
-        return AS_WRITTEN + (quoted ? quotedText(start) : literal()).octets();
-    }
+    abstract @Nullable Name nextName() throws IOException;
+
+    /** Where the current token starts. */
+    abstract int offset();
+
+    /** Where the current number, boolean or null ends. */
+    abstract int literalEnd() throws IOException;
+
+    /** Where the current string's closing quote is, or -1 if the string has an escape. */
+    abstract int plainStringEnd();
+
+    /** Makes another pass over the container that began at this offset, and has just ended. */
+    abstract <T> T readAgain(int start, Pass<T> pass) throws IOException;
+
+    /** How many containers of the whole document are open. */
+    abstract int depth();
+
+    /** Goes to the end of the container that has just begun. */
+    abstract void skipChildren() throws IOException;
 
     /** Where the plan goes for the name that has just been read. */
-    SelectorPlan.Step step(SelectorPlan.Step parent, String name) {
-        return parent.child(nameIsAsWritten ? PercentEncoding.text(name.substring(1)) : name);
+    SelectorPlan.Step step(SelectorPlan.Step parent, Name name) {
+        return parent.hasChildren() ? parent.child(name.text) : SelectorPlan.Step.ELSEWHERE;
+    }
+
+    /** The text of the current string, which has escapes. It is null if its bytes are not UTF-8. */
+    @Nullable
+    String decode() throws IOException {
+        try (JsonParser parser = JsonStrictness.LENIENT.utf8Parser(input.slice(offset(), input.length()))) {
+            return parser.nextTextValue();
+        } catch (IOException notUtf8) {
+            return null;
+        }
     }
 
     /** The current string in UTF-8, or in whatever charset it came in. */
-    Bytes string() throws IOException {
-        int start = offset();
-        int end = quoteOrEscape(input, input.at(start), start + 1);
-        return end < input.length() && input.at(end) == '\\' ? escapedString(start) : input.slice(start + 1, end);
+    final Bytes string() throws IOException {
+        int end = plainStringEnd();
+        return end < 0 ? escapedString() : input.slice(offset() + 1, end);
     }
 
     /** The current number, boolean or null, as it is written. */
-    Bytes literal() throws IOException {
-        int start = offset();
-        return input.slice(start, start + parser.getTextLength());
+    final Bytes literal() throws IOException {
+        return input.slice(offset(), literalEnd());
     }
 
-    /** Like {@link #skip} for a container that is too deep for a canonical form. It is null for any other. */
-    @Nullable
-    Bytes skipIfTooDeep() throws IOException {
-        boolean tooDeep = baseDepth + parser.getParsingContext().getNestingDepth() > CANONICAL_DEPTH;
-        ambiguous |= tooDeep;
-        return tooDeep ? skip() : null;
+    /** Passes over a container that is too deep for a canonical form, and gives its text. It is null for any other. */
+    final @Nullable Bytes skipIfTooDeep() throws IOException {
+        if (depth() <= CANONICAL_DEPTH) {
+            return null;
+        }
+        ambiguous = true;
+        int start = offset();
+        skipChildren();
+        return input.slice(start, offset());
     }
 
     /** Whether a canonical form may have another member, when the objects that are still open have this many. */
-    boolean admitsMember(int openMembers) {
+    final boolean admitsMember(int openMembers) {
         boolean fits = openMembers < MAX_OPEN_MEMBERS;
         ambiguous |= !fits;
         return fits;
     }
 
-    void noteDuplicateName() {
+    final void noteDuplicateName() {
         ambiguous = true;
-    }
-
-    /** Passes over the container that has just begun, and gives all of it but the closing bracket. */
-    Bytes skip() throws IOException {
-        int start = offset();
-        parser.skipChildren();
-        return input.slice(start, offset());
-    }
-
-    /** Makes another pass over the container that began at this offset, and has just ended. */
-    <T> T readAgain(int start, Pass<T> pass) throws IOException {
-        Bytes container = input.slice(start, offset() + 1);
-        int depth = baseDepth + parser.getParsingContext().getNestingDepth();
-        try (JsonParser again = dialect.parser(container)) {
-            return pass.read(new JsonTokens(container, dialect, again, depth), again.nextToken());
-        }
     }
 
     /**
      * Whether the document, which has just ended, has a canonical form. One that is too deep or too wide has none. Nor
      * has one with a duplicate name or with text after its end, because backends differ on what those mean.
      */
-    boolean hasCanonicalForm() {
+    final boolean hasCanonicalForm() {
         for (int at = offset() + 1; at < input.length(); at++) {
-            if (" \t\r\n".indexOf(input.at(at)) < 0) {
+            if (!isWhiteSpace(input.at(at))) {
                 return false;
             }
         }
         return !ambiguous;
     }
 
-    /** Where the current token starts. */
-    int offset() {
-        return (int) parser.currentTokenLocation().getByteOffset();
+    static boolean isWhiteSpace(int c) {
+        return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
     }
 
-    int inputLength() {
-        return input.length();
+    /** What lies between the current token's quotes. */
+    final Bytes quotedText() {
+        int quoteAt = offset();
+        return input.slice(quoteAt + 1, Math.min(closingQuote(input, quoteAt), input.length()));
     }
 
-    private static <T> T readAs(JsonStrictness dialect, Bytes text, Pass<T> pass, T otherwise)
-            throws UnreadableException {
-        try (JsonParser parser = dialect.parser(text)) {
-            JsonToken first = parser.nextToken();
-            return first == null || first.isScalarValue()
-                    ? otherwise
-                    : pass.read(new JsonTokens(text, dialect, parser, 0), first);
-        } catch (StreamConstraintsException tooMuch) {
-            throw UnreadableException.pastLimit("JSON over " + JsonStrictness.MAX_DEPTH + " deep, a name over "
-                    + JsonStrictness.MAX_NAME_BYTES + " bytes, over " + BoundedJsonFactory.MAX_TABLE_BYTES
-                    + " bytes in different names or a number over " + JsonStrictness.MAX_DECODED_BYTES + " bytes");
-        } catch (IOException malformed) {
-            throw UnreadableException.malformed("a body that is not valid JSON");
-        }
-    }
-
-    private static int textStart(Bytes body) {
-        return body.hasAt(0, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
-    }
-
-    private static int quoteOrEscape(Bytes text, byte quote, int from) {
-        int at = from;
-        while (at < text.length() && text.at(at) != quote && text.at(at) != '\\') {
-            at++;
-        }
-        return at;
-    }
-
-    private Bytes escapedString(int quoteAt) throws IOException {
-        Bytes written = quotedText(quoteAt);
-        String text =
-                written.length() <= JsonStrictness.MAX_DECODED_BYTES ? unescaped(quoteAt, written.length()) : null;
-        if (text != null && text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE)) {
-            return Bytes.utf8(text);
+    private Bytes escapedString() throws IOException {
+        Bytes written = quotedText();
+        if (written.length() <= JsonStrictness.MAX_DECODED_BYTES) {
+            ScratchMemory.need(Footprint.ofText(written.length()));
+            String text = decode();
+            if (text != null && !hasLoneSurrogate(text)) {
+                return Bytes.utf8(text);
+            }
         }
         // Too long to decode, not UTF-8, or half a surrogate pair. The prefix keeps the hash apart from any UTF-8 text.
         return Bytes.ofOctets('\u00FF' + new Hasher().add(written).hexDigest());
     }
 
-    /** What lies between the quote at this offset and its partner. */
-    private Bytes quotedText(int quoteAt) {
-        return input.slice(quoteAt + 1, Math.min(closingQuote(input, quoteAt), input.length()));
+    private static boolean hasLoneSurrogate(String text) {
+        int at = 0;
+        while (at < text.length()) {
+            int point = text.codePointAt(at);
+            if (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE) {
+                return true;
+            }
+            at += Character.charCount(point);
+        }
+        return false;
     }
 
-    private @Nullable String unescaped(int quoteAt, int length) throws IOException {
-        ScratchMemory.need(Footprint.ofText(length));
-        if (dialect == JsonStrictness.STRICT) {
-            return parser.getText();
-        }
-        try (JsonParser unmasked = dialect.utf8Parser(input.slice(quoteAt, input.length()))) {
-            return unmasked.nextTextValue();
-        } catch (IOException notUtf8) {
-            return null;
-        }
+    private static int textStart(Bytes body) {
+        return body.hasAt(0, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
     }
 }

@@ -10,6 +10,7 @@ import dev.semel.core.http.ConnectionAuth;
 import dev.semel.core.http.ContentCoding;
 import dev.semel.core.http.OperationHeaders;
 import dev.semel.core.http.Outcome;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.http.Request;
 import dev.semel.core.http.WholeBody;
@@ -65,7 +66,7 @@ public final class RequestParts {
 
     public CanonicalPath path() {
         if (path == null) {
-            path = pattern.respell(CanonicalPath.of(request.target()));
+            path = pattern.respell(request.path());
         }
         return path;
     }

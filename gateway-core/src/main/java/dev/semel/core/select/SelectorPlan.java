@@ -99,7 +99,7 @@ public final class SelectorPlan {
         boolean ignored;
 
         Step child(String name) {
-            return this == ELSEWHERE ? this : children.getOrDefault(name, ELSEWHERE);
+            return children.getOrDefault(name, ELSEWHERE);
         }
 
         boolean hasChildren() {

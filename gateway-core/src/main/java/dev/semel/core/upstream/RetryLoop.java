@@ -3,6 +3,7 @@ package dev.semel.core.upstream;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.semel.core.async.Futures;
 import dev.semel.core.async.Loop;
 import dev.semel.core.caller.OneTimeProofs;
 import dev.semel.core.http.Outcome;
@@ -382,13 +383,12 @@ abstract sealed class RetryLoop implements LongSupplier permits GuardedRetryLoop
             if (request.spans().isRecording()) {
                 request.spans().attemptEnded(result.response());
             }
-            completedFuture(result)
-                    .thenCompose(raw -> evaluate(this, raw))
-                    .thenAccept(evaluated -> retryOrFinish(this, evaluated))
-                    .exceptionally(unexpected -> {
+            Futures.consume(
+                    Futures.then(completedFuture(result), raw -> evaluate(this, raw)),
+                    evaluated -> retryOrFinish(this, evaluated),
+                    unexpected -> {
                         completion.completeExceptionally(unexpected);
                         call().abort(unexpected);
-                        return null;
                     });
         }
 

@@ -1,5 +1,6 @@
 package dev.semel.core.fake;
 
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.key.RequestIdentifier;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.IdempotencyPolicy.OnUnknown;
@@ -7,7 +8,6 @@ import dev.semel.core.policy.ProbePolicy;
 import dev.semel.core.policy.RoutePolicy;
 import dev.semel.core.policy.StatusSet;
 import dev.semel.core.policy.UpstreamPolicy;
-import dev.semel.core.select.PathPattern;
 import dev.semel.core.select.Selector;
 import dev.semel.core.select.Template;
 import java.time.Duration;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.fake.RequestBuilder;
 import dev.semel.core.http.CanonicalPath;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Request;
 import dev.semel.core.policy.RoutePolicy.Match;
 import dev.semel.core.policy.RouteTable;
-import dev.semel.core.select.PathPattern;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

@@ -11,6 +11,7 @@ import dev.semel.core.fake.RequestBuilder;
 import dev.semel.core.http.ContentCoding;
 import dev.semel.core.http.Headers;
 import dev.semel.core.http.Outcome;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.http.Response;
 import dev.semel.core.http.WholeBody;

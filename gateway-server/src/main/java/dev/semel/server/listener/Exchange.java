@@ -3,6 +3,7 @@ package dev.semel.server.listener;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.semel.core.async.Futures;
 import dev.semel.core.caller.CallerHash;
 import dev.semel.core.codec.Bytes;
 import dev.semel.core.http.BodyStream;
@@ -151,10 +152,9 @@ public abstract class Exchange implements DownstreamClient, Upload.FlowControl {
                 && upload.isUnstarted()
                 && headers.contains(HttpHeaderNames.EXPECT, HttpHeaderValues.CONTINUE, true);
         state = expectsContinue ? State.AWAITING_CONTINUE : State.HANDLING;
-        context.handler().handle(request).thenAccept(this::respond).exceptionally(unexpected -> {
+        Futures.consume(context.handler().handle(request), this::respond, unexpected -> {
             LOG.error("A response could not be written", unexpected);
             breakOff();
-            return null;
         });
         if (upload != null && !upload.body.isClosed()) {
             upload.body.chargeTo(memory);

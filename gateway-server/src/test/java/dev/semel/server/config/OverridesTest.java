@@ -3,10 +3,10 @@ package dev.semel.server.config;
 import static dev.semel.server.config.Configs.MINIMAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.RoutePolicy;
 import dev.semel.core.policy.UpstreamPolicy;
-import dev.semel.core.select.PathPattern;
 import dev.semel.server.config.load.ConfigSource;
 import java.nio.file.Path;
 import java.util.Map;

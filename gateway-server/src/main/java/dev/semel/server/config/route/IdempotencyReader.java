@@ -13,12 +13,12 @@ import static dev.semel.server.config.schema.ValueTypes.oneOf;
 
 import dev.semel.core.codec.PercentEncoding;
 import dev.semel.core.details.RequestDetails;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.IdempotencyPolicy.Comparison;
 import dev.semel.core.policy.IdempotencyPolicy.KeyScope;
 import dev.semel.core.policy.IdempotencyPolicy.KeySource;
 import dev.semel.core.protocol.registry.Protocols.ProtocolName;
-import dev.semel.core.select.PathPattern;
 import dev.semel.core.select.Selector;
 import dev.semel.server.config.endpoint.UpstreamReader;
 import dev.semel.server.config.schema.ScalarParsers;

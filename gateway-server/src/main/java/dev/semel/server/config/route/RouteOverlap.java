@@ -3,9 +3,9 @@ package dev.semel.server.config.route;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.semel.core.http.CanonicalPath;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.policy.RoutePolicy.Match;
 import dev.semel.core.policy.RouteTable;
-import dev.semel.core.select.PathPattern;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -9,10 +9,10 @@ import static dev.semel.server.config.schema.ValueTypes.size;
 import static dev.semel.server.config.schema.ValueTypes.text;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.policy.RoutePolicy;
 import dev.semel.core.policy.Verification;
-import dev.semel.core.select.PathPattern;
 import dev.semel.server.config.endpoint.AddressParsers;
 import dev.semel.server.config.endpoint.UpstreamReader;
 import dev.semel.server.config.endpoint.UpstreamReader.Timeouts;

@@ -3,7 +3,7 @@ package dev.semel.server.config.route;
 import static dev.semel.server.config.schema.ValueTypes.TEXT;
 import static dev.semel.server.config.schema.ValueTypes.nonEmptyListOf;
 
-import dev.semel.core.select.PathPattern;
+import dev.semel.core.http.PathPattern;
 import dev.semel.core.select.Selector;
 import dev.semel.core.select.Template;
 import dev.semel.server.config.schema.ScalarParsers;

@@ -1,7 +1,6 @@
-package dev.semel.core.select;
+package dev.semel.core.http;
 
 import dev.semel.core.codec.PercentEncoding;
-import dev.semel.core.http.CanonicalPath;
 import io.netty.util.AsciiString;
 import java.util.ArrayList;
 import java.util.HashMap;
