@@ -48,6 +48,8 @@ import_redis() {
   if [ ! -f "$cache/redis.tar" ]; then
     debian_root "$cache/redis" extract redis-server,dash,grep
     ln -sfn usr/{bin,lib,lib64} "$cache/redis"
+    # Like the official image, it takes connections from other containers without a password.
+    printf '#!/bin/sh\nexec /usr/bin/redis-server "$@" --protected-mode no\n' | install -D /dev/stdin "$cache/redis/usr/local/bin/redis-server"
     tar --create --file "$cache/redis.tar" --directory "$cache/redis" --exclude={./usr/share,gconv,perl-base} .
     rm -rf "$cache/redis"
   fi
@@ -59,7 +61,7 @@ check_compose() {
   import_redis
   guest "for service in gateway-a gateway-b orders; do docker tag $image semel-\$service; done"
   compose up --no-build --pull never --wait gateway-a gateway-b || fail "the stack did not start"
-  compose exec redis redis-server --version
+  compose exec redis redis-cli --version
   local a=semel-gateway-a-1 first
   expect "the image's health check passes" '^healthy \[CMD semel-health\]$' "$(inspect $a '{{.State.Health.Status}} {{.Config.Healthcheck.Test}}')"
   expect "it fails on a closed port, and on an error" '^1 1$' \
@@ -85,8 +87,7 @@ check_compose() {
   expect "a request in flight outlasts the signal" '^HTTP/1.1 201' "$(cat "$work/drained")"
   expect "the gateway stopped by itself, within its grace period" '^0 30$' "$(inspect $a '{{.State.ExitCode}} {{.Config.StopTimeout}}')"
   expect_replay "the drained request's replay" "$(cat "$work/drained")" "$(order 8081 two)"
-  expect "the backend ran each order once" '^2$' \
-    "$(guest "curl --silent http://127.0.0.1:8081/orders" | grep -oE '"(one|two)"' | wc -l)"
+  expect "the backend ran each order once" '"orders":2\}' "$(guest curl --silent http://127.0.0.1:8081/orders)"
   compose down --volumes
 }
 

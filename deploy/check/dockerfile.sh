@@ -25,14 +25,14 @@ run_steps() {
   rm -rf "$builder"
 }
 
-check_dockerfile() {
-  start_docker
+# The steps get only what Docker lets through .dockerignore.
+export_context() {
   mkdir -p "$work/base"
   git ls-files -z | tar --create --null --files-from - | guest 'mkdir /context && tar --extract --directory /context'
-  # The steps get only what Docker lets through .dockerignore.
   printf 'FROM scratch\nCOPY . /src\n' | guest docker build --quiet --file - --output - /context | tar --extract --directory "$work/base"
-  run_steps
+}
 
+build_and_run() {
   mkdir -p "$work/built/src/target/package/image"
   cp -a "$work/base/src/target/package/image"/{root,data} "$work/built/src/target/package/image"
   import_base "$work/built"
@@ -46,4 +46,11 @@ check_dockerfile() {
   expect "the Dockerfile's image runs an order" '^HTTP/1.1 201' "$first"
   expect_replay "its replay" "$first" "$(order 8080 built)"
   guest docker rm --force semel >/dev/null
+}
+
+check_dockerfile() {
+  start_docker
+  export_context
+  run_steps
+  build_and_run
 }

@@ -3,6 +3,6 @@ upstreams:
 routes:
   - upstream: default
 accessLog: false
-# Under emulation, the first connection to Redis alone takes longer than the default timeout.
+# Under emulation, a cold JVM needs more than the default for a store call, and a warm-up times out.
 store: { timeout: 30s }
 warmup: 0s
