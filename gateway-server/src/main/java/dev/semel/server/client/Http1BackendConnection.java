@@ -3,6 +3,7 @@ package dev.semel.server.client;
 import dev.semel.server.wire.BodyWriter;
 import dev.semel.server.wire.Framing;
 import dev.semel.server.wire.Http1Writer;
+import dev.semel.server.wire.Sockets;
 import dev.semel.server.wire.TunnelRelay;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -68,7 +69,7 @@ final class Http1BackendConnection extends ChannelDuplexHandler implements BodyW
         }
         idleSinceNanos = sinceNanos;
         backendIdleNanos = announcedIdleNanos;
-        channel.config().setAutoRead(true);
+        Sockets.resumeReading(channel);
         return true;
     }
 

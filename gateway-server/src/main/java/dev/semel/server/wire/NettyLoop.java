@@ -1,17 +1,29 @@
 package dev.semel.server.wire;
 
-import dev.semel.core.async.Failures;
 import dev.semel.core.async.Loop;
 import io.netty.channel.EventLoop;
 import java.util.Timer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /** The core's {@link Loop} on one Netty event loop. */
-public record NettyLoop(EventLoop eventLoop, FairWorkers workers) implements Loop {
+public final class NettyLoop implements Loop {
+    private final EventLoop eventLoop;
+    private final FairWorkers workers;
+    private final Timers timers;
+
+    NettyLoop(EventLoop eventLoop, FairWorkers workers) {
+        this.eventLoop = eventLoop;
+        this.workers = workers;
+        timers = new Timers(eventLoop);
+    }
+
+    public EventLoop eventLoop() {
+        return eventLoop;
+    }
+
     @Override
     public void execute(Runnable task) {
         eventLoop.execute(task);
@@ -24,8 +36,7 @@ public record NettyLoop(EventLoop eventLoop, FairWorkers workers) implements Loo
 
     @Override
     public Timer schedule(long delayNanos, Runnable task) {
-        var scheduled = eventLoop.schedule(Failures.logging(task), delayNanos, TimeUnit.NANOSECONDS);
-        return () -> scheduled.cancel(false);
+        return timers.schedule(delayNanos, task);
     }
 
     @Override

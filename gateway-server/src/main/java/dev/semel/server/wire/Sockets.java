@@ -36,6 +36,13 @@ public final class Sockets {
                 && socket.tcpInfo(INFO.get()).state() != TCP_ESTABLISHED;
     }
 
+    /** Netty's setter costs an atomic exchange even when nothing changes, as on nearly every request. */
+    public static void resumeReading(Channel channel) {
+        if (!channel.config().isAutoRead()) {
+            channel.config().setAutoRead(true);
+        }
+    }
+
     /** Closes at once, past any handler that would first say goodbye, as TLS does. */
     public static void cut(Channel channel) {
         if (channel.isActive()) {
@@ -78,6 +85,7 @@ public final class Sockets {
     }
 
     public static void configure(Channel channel) {
+
         ChannelConfig config = channel.config();
         config.setRecvByteBufAllocator(READS);
         config.setMessageSizeEstimator(() -> WEIGHTS);

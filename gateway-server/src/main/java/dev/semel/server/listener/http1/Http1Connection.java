@@ -319,7 +319,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter
 
         @Override
         public void resume() {
-            channel.config().setAutoRead(true);
+            Sockets.resumeReading(channel);
         }
 
         void received(HttpContent content) {
@@ -330,7 +330,7 @@ public final class Http1Connection extends ChannelInboundHandlerAdapter
                     return;
                 }
                 requestEnded = true;
-                channel.config().setAutoRead(true);
+                Sockets.resumeReading(channel);
                 uploadEnded(last.trailingHeaders());
                 dispatch();
             }

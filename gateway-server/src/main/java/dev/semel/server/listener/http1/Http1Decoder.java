@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.server.listener.HeadMemory;
 import dev.semel.server.wire.Framing;
+import dev.semel.server.wire.Sockets;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
@@ -77,7 +78,7 @@ final class Http1Decoder extends HttpRequestDecoder {
     void next() {
         state = State.BETWEEN_REQUESTS;
         ChannelHandlerContext own = requireNonNull(context);
-        own.channel().config().setAutoRead(true);
+        Sockets.resumeReading(own.channel());
         if (hasWaitingBytes()) {
             try {
                 channelRead(own, Unpooled.EMPTY_BUFFER);
