@@ -12,9 +12,9 @@ run_loads() {
   done
 }
 
-peak() { awk '/^VmHWM/ { print int($2 / 1024) }'; }
-container_peak() { echo "peak $(guest docker exec semel cat /proc/1/status | peak) MiB"; }
-process_peak() { echo "peak $(peak <"/proc/$gateway_pid/status") MiB"; }
+peak() { awk '/^VmHWM/ { peak = $2 } /^RssFile/ { printf "peak %d MiB, of which files %d", peak / 1024, $2 / 1024 }'; }
+container_peak() { guest docker exec semel cat /proc/1/status | peak; }
+process_peak() { peak <"/proc/$gateway_pid/status"; }
 
 check_limit() {
   start_docker
@@ -27,10 +27,10 @@ check_limit() {
 }
 
 # Emulation is too slow to fill the heap or busy the compiler. So this runs the image's files at full speed, outside the machine.
-# There is no cgroup: Java is told the limit, and the peak is compared with it.
+# There is no cgroup: Java is told the limit, and the peak is compared with it, less the mapped files that a kernel would evict.
 check_resident() {
   power_off
-  local limit=${LIMIT_MIB:-256} redis_port admin_port store helpers=()
+  local limit=${LIMIT_MIB:-256} redis_port admin_port store resident files helpers=()
   redis_port=$(free_port) admin_port=$(free_port)
   sed "s|:9000|:$backend_port|; s|/run/|$work/|" deploy/check/nginx.conf >"$work/nginx.conf"
   nginx -p "$work" -c nginx.conf -g 'daemon off; master_process off;' &
@@ -46,7 +46,8 @@ check_resident() {
     await "the gateway" curl --fail "http://127.0.0.1:$admin_port/readyz"
     gateway_pid=$(pgrep --parent $sandbox)
     run_loads command 15 "$gateway_port" deploy/check/load.lua process_peak
-    [ "$(peak <"/proc/$gateway_pid/status")" -lt "$limit" ] || fail "the gateway passed $limit MiB"
+    read -r _ resident _ _ _ _ files <<<"$(process_peak)"
+    ((resident - files < limit)) || fail "the gateway passed $limit MiB"
     end $sandbox
   done
   end "${helpers[@]}"
