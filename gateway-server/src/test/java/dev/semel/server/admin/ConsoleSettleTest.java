@@ -2,6 +2,7 @@ package dev.semel.server.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.server.testing.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -78,6 +79,7 @@ class ConsoleSettleTest extends BrowserFixture {
         browser.awaitText("#selection", "0 of 1");
         browser.holdMouse("[aria-label='Release left']");
         shop.gateway.close();
+        Await.until("a notice has moved the table", () -> browser.count(".stale #notices li") > 0);
         browser.releaseMouse();
         browser.awaitText("#settle-error", "did not respond");
         assertThat(browser.count("#confirm:disabled")).isOne();

@@ -61,6 +61,18 @@ addEventListener('keydown', event => { if (event.key === ' ') pressed = event.ta
 for (const type of ['pointerup', 'pointercancel', 'keyup', 'change', 'blur']) addEventListener(type, endPress);
 addEventListener('pointermove', event => { if (pressed && !event.buttons) endPress(); }); // A menu swallows the release.
 
+// It is lost too if the control moves, as when a notice appears above it. So it keeps the pointer until that is dragged away.
+addEventListener('pointerdown', ({ target, pointerId }) => {
+  const control = target.closest('button, [type=checkbox]');
+  if (!control) return;
+  const { left, right, top, bottom } = control.getBoundingClientRect();
+  control.setPointerCapture(pointerId);
+  control.onpointermove = ({ x, y }) => {
+    if (x < left || x > right || y < top || y > bottom) control.releasePointerCapture(pointerId);
+  };
+  control.onlostpointercapture = () => { control.onpointermove = null; };
+});
+
 const controlsOf = node => [...node.querySelectorAll('button, input')];
 const looksTheSame = (some, others) => some.length === others.length && some.every((node, i) => node.isEqualNode(others[i]));
 
