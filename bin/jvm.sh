@@ -10,6 +10,9 @@ if [ -r /sys/fs/cgroup/cpu.max ] && read -r quota period </sys/fs/cgroup/cpu.max
   [ $((quota / period)) -ge "$processors" ] || processors=$((quota / period))
 fi
 case ${JAVA_OPTS:-} in
+  *ActiveProcessorCount=*) processors=${JAVA_OPTS##*ActiveProcessorCount=} && processors=${processors%%[!0-9]*} ;;
+esac
+case ${JAVA_OPTS:-} in
   *UseSerialGC*) ;;
-  *) [ "$processors" -lt 4 ] || JAVA_OPTS="-XX:-UseSerialGC -XX:+UseParallelGC -XX:GCTimeRatio=24 ${JAVA_OPTS:-}" ;;
+  *) [ "${processors:-1}" -lt 4 ] || JAVA_OPTS="-XX:-UseSerialGC -XX:+UseParallelGC -XX:GCTimeRatio=24 ${JAVA_OPTS:-}" ;;
 esac
