@@ -7,7 +7,7 @@ import dev.semel.core.reconcile.SqlClient;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.postgres.PostgresConnector;
 import dev.semel.server.store.postgres.PostgresErrors;
-import dev.semel.server.store.postgres.PostgresLocation;
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;

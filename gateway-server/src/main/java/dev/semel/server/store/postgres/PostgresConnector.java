@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.postgres.PrimaryChoice.Candidate;
-import dev.semel.server.tls.PemSocketFactory;
+import dev.semel.server.store.postgres.url.PemSocketFactory;
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,6 +3,7 @@ package dev.semel.server.store.postgres;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.StoreDriver.Finding;
 import dev.semel.server.store.StoreDriver.Level;
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import io.netty.util.NetUtil;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -8,6 +8,7 @@ import dev.semel.core.store.Store;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.StoreDriver;
 import dev.semel.server.store.StoreExport;
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import dev.semel.server.wire.EventLoops;
 import dev.semel.server.wire.NettyLoop;
 import java.io.IOException;

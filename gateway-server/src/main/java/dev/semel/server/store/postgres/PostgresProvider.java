@@ -6,6 +6,8 @@ import dev.semel.server.config.endpoint.StoreProvider;
 import dev.semel.server.config.endpoint.StoreSettings;
 import dev.semel.server.config.endpoint.StoreUrl;
 import dev.semel.server.store.StoreDriver;
+import dev.semel.server.store.postgres.url.PostgresLocation;
+import dev.semel.server.store.postgres.url.UrlParameters;
 import dev.semel.server.wire.EventLoops;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,6 +3,7 @@ package dev.semel.server.store.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;

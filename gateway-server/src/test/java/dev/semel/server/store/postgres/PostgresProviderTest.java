@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.semel.server.config.ConfigException;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.config.load.ConfigSource;
+import dev.semel.server.store.postgres.url.PostgresLocation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

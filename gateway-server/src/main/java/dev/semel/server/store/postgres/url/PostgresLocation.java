@@ -1,4 +1,4 @@
-package dev.semel.server.store.postgres;
+package dev.semel.server.store.postgres.url;
 
 import dev.semel.server.config.Config;
 import dev.semel.server.config.StoreConfig;
@@ -26,7 +26,7 @@ public record PostgresLocation(
         Map<String, String> driverProperties)
         implements StoreConfig.Location {
 
-    boolean hasPathInOptions() {
+    public boolean hasPathInOptions() {
         return driverProperties.getOrDefault(PGProperty.OPTIONS.getName(), "").matches("(?is).*search[_-]path=.*");
     }
 

@@ -1,4 +1,4 @@
-package dev.semel.server.store.postgres;
+package dev.semel.server.store.postgres.url;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Reads the parameters of a URL that was written for libpq, JDBC, Prisma or another driver, and gives them libpq's names.
  * An unknown one is refused, since it may be a misspelt demand for TLS.
  */
-final class UrlParameters {
+public final class UrlParameters {
     private static final List<String> USED = List.of(
             "sslmode",
             "sslrootcert",
@@ -50,7 +50,7 @@ final class UrlParameters {
 
     private UrlParameters() {}
 
-    static Map<String, String> read(@Nullable String query) {
+    public static Map<String, String> read(@Nullable String query) {
         var parameters = new HashMap<String, String>();
         String[] pairs = requireNonNullElse(query, "").split("&", -1);
         for (int i = 0; i < pairs.length; i++) {

@@ -1,6 +1,7 @@
-package dev.semel.server.tls;
+package dev.semel.server.store.postgres.url;
 
 import dev.semel.server.config.Config;
+import dev.semel.server.tls.JdkClientContexts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Properties;
