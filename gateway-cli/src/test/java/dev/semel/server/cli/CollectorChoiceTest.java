@@ -15,7 +15,7 @@ class CollectorChoiceTest {
         "-XX:ActiveProcessorCount=2, Serial",
         "-XX:ActiveProcessorCount=16 -Xss1m, Parallel",
         "-XX:ActiveProcessorCount=16 -XX:-UseSerialGC -XX:+UseG1GC, G1",
-        "-XX:ActiveProcessorCount=16 -XX:+UseSerialGC -Xmn64m, Serial"
+        "-XX:ActiveProcessorCount=16 -XX:+UseSerialGC, Serial"
     })
     void theCollectorFollowsTheProcessorsUnlessOneIsChosen(String options, String collector) throws IOException {
         ProcessBuilder launcher = new ProcessBuilder(
