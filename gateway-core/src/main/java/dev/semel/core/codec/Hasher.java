@@ -2,7 +2,6 @@ package dev.semel.core.codec;
 
 import dev.semel.core.memory.ScratchMemory;
 import io.netty.util.concurrent.FastThreadLocal;
-import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
@@ -75,7 +74,11 @@ public final class Hasher {
     }
 
     public Hasher add(long number) {
-        return add(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+        tag(Long.BYTES);
+        for (int shift = Long.SIZE - Byte.SIZE; shift >= 0; shift -= Byte.SIZE) {
+            tag((int) (number >>> shift));
+        }
+        return this;
     }
 
     public Hasher add(byte[] bytes) {

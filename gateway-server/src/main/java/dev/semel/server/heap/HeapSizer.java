@@ -12,7 +12,7 @@ import java.util.function.LongSupplier;
  * Keeps the heap as small as the load allows, which no set of flags does.
  *
  * <p>A collection of the nursery costs what the requests in flight hold, so a nursery that suits 50 connections takes a
- * third of the time at 2,000. Here it grows until a further 20 MiB would save less than 1% of the time. That makes its size
+ * third of the time at 2,000. Here it grows until a further 14 MiB would save less than 1% of the time. That makes its size
  * the square root of the pause times the rate of allocation, so noise in either moves it little.
  *
  * <p>On JDK 25 the old generation is not collected before it has filled the whole heap. Here it is once it has grown by half.
@@ -21,11 +21,11 @@ public final class HeapSizer {
     private static final Duration TICK = Duration.ofMillis(100);
     private static final long WINDOW_NANOS = Duration.ofMillis(250).toNanos();
     private static final long SHRINK_AFTER_NANOS = Duration.ofMinutes(1).toNanos();
-    private static final double BYTES_PER_PERCENT = 20 << 20;
+    private static final double BYTES_PER_PERCENT = 14 << 20;
     private static final long OLD_SLACK_BYTES = 16 << 20;
 
     /** A resize stops the process for a full collection, so smaller changes are not worth one. */
-    private static final double GROW_ABOVE = 1.3;
+    private static final double GROW_ABOVE = 1.4;
 
     private static final double SHRINK_BELOW = 0.5;
 

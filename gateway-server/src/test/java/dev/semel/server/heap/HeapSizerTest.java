@@ -67,13 +67,13 @@ class HeapSizerTest {
 
     @Test
     void theNurseryGrowsWithTheRootOfTheCostOfACollection() {
-        run(Duration.ofSeconds(3), 800, 1, 0);
-        assertThat(heap.nursery).isCloseTo(40 * MIB, withinPercentage(1));
+        run(Duration.ofSeconds(3), 1400, 1, 0);
+        assertThat(heap.nursery).isCloseTo(44 * MIB, withinPercentage(1));
 
-        run(Duration.ofSeconds(3), 800, 9, 0);
-        assertThat(heap.nursery).isCloseTo(120 * MIB, withinPercentage(1));
+        run(Duration.ofSeconds(3), 1400, 9, 0);
+        assertThat(heap.nursery).isCloseTo(133 * MIB, withinPercentage(1));
 
-        run(Duration.ofMinutes(10), 800, 10, 0);
+        run(Duration.ofMinutes(10), 1400, 10, 0);
         assertThat(heap.resizes).isEqualTo(2);
     }
 
@@ -88,7 +88,7 @@ class HeapSizerTest {
 
     @Test
     void itShrinksOnlyAfterAQuietMinute() {
-        run(Duration.ofSeconds(3), 800, 9, 0);
+        run(Duration.ofSeconds(3), 1400, 9, 0);
         run(Duration.ofSeconds(55), 0, 0, 0);
         assertThat(heap.nursery).isGreaterThan(100 * MIB);
 

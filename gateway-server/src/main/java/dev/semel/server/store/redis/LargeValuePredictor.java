@@ -2,6 +2,7 @@ package dev.semel.server.store.redis;
 
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
@@ -23,11 +24,15 @@ final class LargeValuePredictor {
 
     private volatile long allUntilNanos;
 
+    /** The latest time in the table. Most services have no large values, and this spares their calls a cache miss. */
+    private final AtomicLong anyUntilNanos;
+
     LargeValuePredictor(long nowNanos) {
         long[] expired = new long[SLOTS];
         Arrays.fill(expired, nowNanos);
         namesUntilNanos = new AtomicLongArray(expired);
         allUntilNanos = nowNanos;
+        anyUntilNanos = new AtomicLong(nowNanos);
     }
 
     boolean isExpected(String name, long nowNanos) {
@@ -36,7 +41,8 @@ final class LargeValuePredictor {
 
     void written(String name, int bytes, long nowNanos) {
         long until = nowNanos + (bytes > LargeReads.HUGE_BYTES ? HUGE_NAME_NANOS : LARGE_NAME_NANOS);
-        namesUntilNanos.accumulateAndGet(slot(name), until, (one, other) -> one - other > 0 ? one : other);
+        anyUntilNanos.accumulateAndGet(until, LargeValuePredictor::later);
+        namesUntilNanos.accumulateAndGet(slot(name), until, LargeValuePredictor::later);
     }
 
     void read(String name, int bytes, long nowNanos) {
@@ -47,7 +53,11 @@ final class LargeValuePredictor {
     }
 
     private boolean isKnown(String name, long nowNanos) {
-        return nowNanos - namesUntilNanos.get(slot(name)) < 0;
+        return nowNanos - anyUntilNanos.get() < 0 && nowNanos - namesUntilNanos.get(slot(name)) < 0;
+    }
+
+    private static long later(long one, long other) {
+        return one - other > 0 ? one : other;
     }
 
     private static int slot(String name) {
