@@ -8,8 +8,6 @@ import dev.semel.core.store.StoreException;
 import dev.semel.server.config.Config;
 import dev.semel.server.config.StoreConfig;
 import dev.semel.server.tls.ClientContexts;
-import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -144,12 +142,8 @@ public final class RedisConnector implements AutoCloseable {
         var channel = new CompletableFuture<Channel>();
         var client = LettuceClients.create(loop, timer, address, tls, timeout, channel::complete);
         var closed = new CompletableFuture<Void>();
-        client.addListener(new RedisConnectionStateListener() {
-            @Override
-            public void onRedisDisconnected(RedisChannelHandler<?, ?> connection) {
-                closed.complete(null);
-            }
-        });
+        // Lettuce's own listeners miss a connection that the server closes at once.
+        channel.thenAccept(made -> made.closeFuture().addListener(done -> closed.complete(null)));
         try {
             // Lettuce starts to connect, and only then listens for the result. Begun on the connection's own loop, a
             // handshake cannot fail in between, which would hide its cause.
@@ -183,6 +177,9 @@ public final class RedisConnector implements AutoCloseable {
                         target.address().host(), target.address().port())
                 .withSsl(tls != null)
                 .withDatabase(target.database())
+                // Lettuce would announce itself and ignore the reply, which is where protected mode is reported.
+                .withLibraryName("")
+                .withLibraryVersion("")
                 .withTimeout(timeout);
         var login = target.login();
         if (login != null && login.user() != null) {
