@@ -108,10 +108,13 @@ public final class MemoryBudget {
         this.limit = limit;
     }
 
-    /** The cap for a heap of this size. It leaves room for the gateway itself, for remembered keys and for garbage. */
+    /**
+     * The cap for a heap of this size, as the JVM reports it: without one survivor space, which is up to a fifteenth. It
+     * leaves room for the gateway itself, for remembered keys and for garbage.
+     */
     public static long limitForHeap(long heapBytes) {
-        long ownBytes = 32 << 20;
-        return Math.max(heapBytes / 8, Math.min(heapBytes / 100 * 45, (heapBytes - ownBytes) / 100 * 60));
+        long ownBytes = 34 << 20;
+        return Math.max(heapBytes / 8, Math.min(heapBytes / 100 * 47, (heapBytes - ownBytes) / 100 * 65));
     }
 
     public void setLimit(long limit) {

@@ -87,7 +87,7 @@ public final class ConfigReader {
     private static final SettingSpec<Long> MAX_BUFFERED_BYTES = ROOT.optional(
             "maxBufferedBytes",
             size("256KiB", "1024GiB"),
-            "Memory for connections, requests and bodies; by default, up to 45% of the JVM's largest heap.");
+            "Memory for connections, requests and bodies; by default, about 45% of the JVM's largest heap.");
     private static final SettingSpec<Duration> REQUEST_TIMEOUT = ROOT.withDefault(
             "requestTimeout", TIMEOUT, "30s", "For a request's head to arrive, and for a client to stall.");
     private static final SettingSpec<Duration> IDLE_TIMEOUT =
