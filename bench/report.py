@@ -15,7 +15,7 @@ def heading(*columns: str) -> None:
 
 
 def row(*cells) -> None:
-    _printed.append("| " + " | ".join(map(str, cells)).replace("|  |", "| |") + " |")
+    _printed.append("|" + "".join(f" {cell} |" if cell != "" else " |" for cell in cells))
     print(_printed[-1], flush=True)
 
 
