@@ -3,6 +3,7 @@ package dev.semel.server.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.server.testing.Processes;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,7 +23,7 @@ class CollectorChoiceTest {
                         "sh",
                         "-euc",
                         ". ./jvm.sh; \"$0\" @jvm.options $JAVA_OPTS -Xlog:gc -version",
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString())
+                        Processes.jdkTool("java"))
                 .directory(
                         Path.of(System.getProperty("semel.root", ".."), "bin").toFile())
                 .redirectErrorStream(true);

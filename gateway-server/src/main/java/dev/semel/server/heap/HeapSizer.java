@@ -38,6 +38,7 @@ public final class HeapSizer {
     private long windowStartPauseNanos;
     private long previousWanted;
     private long lastNeededNanos;
+    private long shrinkAfterNanos = SHRINK_AFTER_NANOS;
     private long restUntilNanos;
     private long oldLive;
 
@@ -65,6 +66,8 @@ public final class HeapSizer {
         oldLive = Math.min(oldLive, heap.oldUsed());
         if (size > 0) {
             heap.resizeNursery(size);
+            // A large old generation keeps the nursery large too, and trying again each minute would only add pauses.
+            shrinkAfterNanos = size < SHRINK_BELOW * heap.nurserySize() ? 2 * shrinkAfterNanos : SHRINK_AFTER_NANOS;
             collected(now);
             beginWindow(clock.getAsLong());
             lastNeededNanos = now;
@@ -89,7 +92,7 @@ public final class HeapSizer {
         if (wanted >= SHRINK_BELOW * size) {
             lastNeededNanos = now;
         }
-        return now - lastNeededNanos >= SHRINK_AFTER_NANOS ? wanted : 0;
+        return now - lastNeededNanos >= shrinkAfterNanos ? wanted : 0;
     }
 
     private void beginWindow(long now) {

@@ -51,7 +51,7 @@ class HeapSizerTest {
         @Override
         public void resizeNursery(long size) {
             resizes++;
-            nursery = size;
+            nursery = Math.max(size, live / 4);
         }
     }
 
@@ -94,6 +94,15 @@ class HeapSizerTest {
 
         run(Duration.ofSeconds(10), 0, 0, 0);
         assertThat(heap.nursery).isEqualTo(14 * MIB);
+    }
+
+    @Test
+    void aNurseryThatCannotShrinkIsTriedEverMoreRarely() {
+        heap.live = 400 * MIB;
+        heap.nursery = 100 * MIB;
+        run(Duration.ofHours(1), 0, 0, 0);
+
+        assertThat(heap.resizes).isEqualTo(5);
     }
 
     @Test

@@ -22,8 +22,8 @@ import java.util.concurrent.TimeUnit;
  * The one thread that runs a gateway's calls on PostgreSQL.
  *
  * <p>One {@link Batch} is out at a time. The calls that arrive meanwhile form the next, so under load many share one
- * commit. Only a distant server, while all is well, gets {@link ParallelBatches}. A write succeeds only after its commit has been confirmed. When the reply is lost, the write is in doubt and is
- * never sent again.
+ * commit. A write succeeds only after its commit has been confirmed. When the reply is lost, the write is in doubt and is
+ * never sent again. Only a distant server, while all is well, gets {@link ParallelBatches}.
  *
  * <p>Each batch names the server that it is meant for, and any other refuses it. So even behind a pooler, which hides a
  * failover, no call takes effect on a new server until {@link PostgresConnector} has counted the change.
