@@ -12,6 +12,10 @@ fi
 case ${JAVA_OPTS:-} in
   *ActiveProcessorCount=*) processors=${JAVA_OPTS##*ActiveProcessorCount=} && processors=${processors%%[!0-9]*} ;;
 esac
+# Parallel takes some 10 MiB more, which a small container cannot spare. The files are those of cgroup v2 and v1.
+for file in /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes; do
+  if [ -r "$file" ] && read -r limit <"$file" && [ "$limit" != max ] && [ "$limit" -lt 1073741824 ]; then processors=1; fi
+done
 case ${JAVA_OPTS:-} in
   *UseSerialGC*) ;;
   *) [ "${processors:-1}" -lt 4 ] || JAVA_OPTS="-XX:-UseSerialGC -XX:+UseParallelGC -XX:GCTimeRatio=24 ${JAVA_OPTS:-}" ;;
