@@ -13,6 +13,9 @@ interface Heap {
     /** What the old generation holds, garbage included. */
     long oldUsed();
 
+    /** The most that the old generation can hold. */
+    long oldLimit();
+
     /** Collects both generations, and leaves their sizes alone. */
     void collect();
 

@@ -71,10 +71,15 @@ public final class HeapSizer {
             collected(now);
             beginWindow(clock.getAsLong());
             lastNeededNanos = now;
-        } else if (heap.oldUsed() > oldLive + oldLive / 2 + OLD_SLACK_BYTES && now - restUntilNanos >= 0) {
+        } else if (heap.oldUsed() > oldLive + allowedGarbage() && now - restUntilNanos >= 0) {
             heap.collect();
             collected(now);
         }
+    }
+
+    /** A small container has no room for a heap whose every page has been touched, so there garbage gets less. */
+    private long allowedGarbage() {
+        return Math.min(oldLive / 2 + OLD_SLACK_BYTES, (heap.oldLimit() - oldLive) / 3);
     }
 
     /** The size that the nursery should now be given, or 0 to leave it. */

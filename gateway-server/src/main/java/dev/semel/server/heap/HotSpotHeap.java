@@ -65,6 +65,11 @@ final class HotSpotHeap implements Heap {
     }
 
     @Override
+    public long oldLimit() {
+        return old.getUsage().getMax();
+    }
+
+    @Override
     public void collect() {
         System.gc();
     }

@@ -15,6 +15,7 @@ class HeapSizerTest {
         long now;
         long nursery = 14 * MIB;
         long largestNursery = 1024 * MIB;
+        long oldLimit = 4096 * MIB;
         long paused;
         long live = 20 * MIB;
         long old = live;
@@ -39,6 +40,11 @@ class HeapSizerTest {
         @Override
         public long oldUsed() {
             return old;
+        }
+
+        @Override
+        public long oldLimit() {
+            return oldLimit;
         }
 
         @Override
@@ -117,6 +123,16 @@ class HeapSizerTest {
     @Test
     void oldGarbageIsCollectedOnceItOutweighsHalfOfWhatLives() {
         run(Duration.ofSeconds(25), 0, 0, 1);
+        assertThat(heap.collections).isZero();
+
+        run(Duration.ofSeconds(2), 0, 0, 1);
+        assertThat(heap.collections).isOne();
+    }
+
+    @Test
+    void inASmallHeapGarbageGetsAThirdOfTheRoomThatIsLeft() {
+        heap.oldLimit = 50 * MIB;
+        run(Duration.ofSeconds(9), 0, 0, 1);
         assertThat(heap.collections).isZero();
 
         run(Duration.ofSeconds(2), 0, 0, 1);
