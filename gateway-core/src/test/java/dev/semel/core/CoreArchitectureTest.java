@@ -67,6 +67,19 @@ class CoreArchitectureTest {
                 .check(CORE);
     }
 
+    /** A step that follows an async one runs on whichever thread attaches it last, which need not be the loop's. */
+    @Test
+    void futuresChangeThreadsOnlyThroughTheLoop() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.semel.core.async")
+                .should()
+                .callCodeUnitWhere(DescribedPredicate.describe(
+                        "it bypasses Loop.submit and Loop.resumeAfter",
+                        call -> call.getTarget().getFullName().matches(".*CompletableFuture\\.\\w+Async\\(.*")))
+                .check(CORE);
+    }
+
     @Test
     void packagesFormNoCycle() {
         slices().matching("dev.semel.core.(**)").should().beFreeOfCycles().check(CORE);

@@ -41,7 +41,8 @@ class ReportCommandTest extends EndToEndFixture {
                 token.toString(),
                 "--admin",
                 "127.0.0.1:" + gateway.gateway().adminAddress().getPort());
-        assertThat(Invocation.of(report).out()).containsPattern("total +all +6 +6 +0.60 EUR");
+        Invocation table = Invocation.of(report);
+        assertThat(table.out()).as(table.err()).containsPattern("total +all +6 +6 +0.60 EUR");
         assertThat(Invocation.of(report, "--json").out()).contains("\"route\":\"all\"", "\"currency\":\"EUR\"");
         assertThat(Invocation.of(report, "--days", "0").exit()).isEqualTo(2);
     }

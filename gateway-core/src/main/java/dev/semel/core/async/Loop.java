@@ -5,8 +5,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thread that owns a request, its upstream connection and its store connection. It is the core's only source of
@@ -29,6 +31,19 @@ public interface Loop extends Executor {
         CompletableFuture<Void> over = new CompletableFuture<>();
         schedule(delayNanos, () -> over.complete(null));
         return over;
+    }
+
+    /**
+     * Starts work on this loop, in a later task. Any thread may call. Each step that needs this loop must be inside
+     * {@code work}, because a step that is chained to the result runs on the caller's thread if the work has already ended.
+     */
+    default <T extends @Nullable Object> CompletableFuture<T> submit(Supplier<CompletableFuture<T>> work) {
+        return CompletableFuture.supplyAsync(work, this).thenCompose(Function.identity());
+    }
+
+    /** Brings the result or the failure of another thread's work back to this loop, on which it must be called. */
+    default <T extends @Nullable Object> CompletableFuture<T> resumeAfter(CompletableFuture<T> work) {
+        return work.whenCompleteAsync((result, failure) -> {}, this);
     }
 
     /** Runs slow or blocking work on another thread, and completes the result on this loop. */

@@ -75,7 +75,7 @@ final class VerifiedCallers {
                 ? subjectOfToken(request)
                 : lookup.subjectOf(request, credentials(parts, headers), withheld);
         if (!subject.isDone()) {
-            subject = request.waiting(subject.whenCompleteAsync((value, failure) -> {}, request.loop()));
+            subject = request.waiting(request.loop().resumeAfter(subject));
         }
         return subject.thenApply(found -> caller(parts, headers, found));
     }

@@ -71,8 +71,8 @@ public final class FormerLookup {
         if (!ledger.isLive() || known.isCurrent(rules, ledger.loop().nanoTime(), ledger.claimPass())) {
             return findsNothing(ledger, identity);
         }
-        return known.confirm(rules)
-                .whenCompleteAsync((confirmed, failure) -> {}, ledger.loop())
+        return ledger.loop()
+                .resumeAfter(known.confirm(rules))
                 .exceptionallyCompose(failure -> failedFuture(
                         Failures.cause(failure) instanceof UnsafeRulesException
                                 ? new Refusal(Outcome.STORE_UNAVAILABLE)

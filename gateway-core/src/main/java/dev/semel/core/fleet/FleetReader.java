@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Reads what the other gateways have published. It calls the store only when it is asked, and any thread may ask. */
@@ -43,21 +42,16 @@ public final class FleetReader {
         loop = tables.loop();
     }
 
-    /** It does not fail with the store. The result completes on the store's loop, as does that of the next method. */
+    /** It does not fail with the store. */
     public CompletableFuture<Fleet> read() {
-        return CompletableFuture.supplyAsync(this::refresh, loop)
-                .thenCompose(Function.identity())
-                .thenApply(refreshed -> fleet());
+        return loop.submit(() -> refresh().thenApply(refreshed -> fleet()));
     }
 
     /** Rows of a name and a value. There are none if the store does not know this gateway. */
     public CompletableFuture<List<List<String>>> settingsOf(String gateway) {
-        return completedFuture(gateway)
-                .thenComposeAsync(
-                        id -> id.equals(self.id)
-                                ? completedFuture(self.source.settings())
-                                : tables.settings(id).read().thenApply(StoredTable.Snapshot::rows),
-                        loop);
+        return loop.submit(() -> gateway.equals(self.id)
+                ? completedFuture(self.source.settings())
+                : tables.settings(gateway).read().thenApply(StoredTable.Snapshot::rows));
     }
 
     private CompletableFuture<Void> refresh() {

@@ -71,26 +71,29 @@ public final class ObserveReport {
         }
     }
 
-    /** The result completes on this report's loop, as do those of the next two methods. */
+    /** Any thread may call this, and the next two methods. */
     public CompletableFuture<Totals> read() {
-        return flush().thenCompose(flushed -> table.read()).thenApply(stored -> decode(stored.rows()));
+        return loop.submit(
+                () -> writePending().thenCompose(written -> table.read()).thenApply(stored -> decode(stored.rows())));
     }
 
     public CompletableFuture<Void> reset() {
-        return flush().thenCompose(flushed -> table.update(rows -> List.of(), TTL_MILLIS));
+        return loop.submit(() -> writePending().thenCompose(written -> table.update(rows -> List.of(), TTL_MILLIS)));
+    }
+
+    public CompletableFuture<Void> flush() {
+        return loop.submit(this::writePending);
     }
 
     /** Counts that the store does not confirm are dropped, since adding them again could count them twice. */
-    public CompletableFuture<Void> flush() {
-        return CompletableFuture.supplyAsync(this::takePending, loop)
-                .thenCompose(counts -> counts.isEmpty()
-                        ? completedFuture(null)
-                        : table.update(rows -> merge(rows, counts), TTL_MILLIS));
+    private CompletableFuture<Void> writePending() {
+        Map<Item, Long> counts = takePending();
+        return counts.isEmpty() ? completedFuture(null) : table.update(rows -> merge(rows, counts), TTL_MILLIS);
     }
 
     private synchronized void add(String route, Observation observation, int status) {
         if (pending.isEmpty()) {
-            loop.execute(() -> loop.schedule(FLUSH_NANOS, this::flush));
+            loop.execute(() -> loop.schedule(FLUSH_NANOS, this::writePending));
         }
         Outcome would = observation.would();
         boolean succeeded = status < 400;

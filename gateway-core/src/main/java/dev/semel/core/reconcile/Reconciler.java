@@ -14,8 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,13 +67,10 @@ public final class Reconciler implements LedgerListener {
     @Override
     public CompletableFuture<Void> becameUnknown(Ledger ledger, StoredRecord record) {
         KeyAdmin.Known key = new KeyAdmin(ledger).asUnknown(record);
-        return onLoop(() -> {
-                    OutcomeProbe probe = probesByRoute.get(key.route());
-                    return probe == null
-                            ? index(key)
-                            : CompletableFuture.allOf(index(key), controls.lost(key, probe.policy()));
-                })
-                .thenRunAsync(() -> {}, ledger.loop());
+        return ledger.loop().resumeAfter(context.loop().submit(() -> {
+            OutcomeProbe probe = probesByRoute.get(key.route());
+            return probe == null ? index(key) : CompletableFuture.allOf(index(key), controls.lost(key, probe.policy()));
+        }));
     }
 
     @Override
@@ -136,15 +131,15 @@ public final class Reconciler implements LedgerListener {
 
     /**
      * Whether the index is complete. It is not while a sweep looks for the keys of a dead gateway, and this waits a
-     * little for such a sweep. The result completes on this reconciler's loop.
+     * little for such a sweep. Any thread may ask.
      */
     public CompletableFuture<Boolean> awaitIndex() {
-        return onLoop(sweeper::awaitSwept);
+        return context.loop().submit(sweeper::awaitSwept);
     }
 
     /** Stops, and writes what is still queued. If that fails, it asks the other gateways for a sweep. */
     public CompletableFuture<Void> stop() {
-        return onLoop(() -> {
+        return context.loop().submit(() -> {
             monitor.stop();
             SegmentedLog log = context.index().log;
             return Futures.all(probers.stream().map(BackgroundProber::stop).toList())
@@ -183,9 +178,5 @@ public final class Reconciler implements LedgerListener {
                 work.accept(key, probe.policy());
             }
         });
-    }
-
-    private <T> CompletableFuture<T> onLoop(Supplier<CompletableFuture<T>> work) {
-        return CompletableFuture.supplyAsync(work, context.loop()).thenCompose(Function.identity());
     }
 }

@@ -23,8 +23,8 @@ record SqlProbeSource(ProbeTemplate query, SqlClient database, Loop loop) implem
         List<String> values = query.placeholders().stream()
                 .map(placeholder -> requireNonNull(inputs.value(placeholder)).text())
                 .toList();
-        return database.query(query.fill(placeholder -> "?"), values)
-                .thenApplyAsync(result -> interpret(result, inputs, respondWith), loop);
+        return loop.resumeAfter(database.query(query.fill(placeholder -> "?"), values))
+                .thenApply(result -> interpret(result, inputs, respondWith));
     }
 
     private static ProbeFinding interpret(

@@ -147,15 +147,13 @@ final class Handover {
         if (until == pages || !shared.hasRoomForPages((until - pages) * PAGE_ENTRIES * RememberedClaim.BYTES)) {
             return completedFuture(null);
         }
-        return Futures.all(IntStream.range(pages, until)
-                        .mapToObj(page -> shared.writePage(page, encode(page)))
-                        .toList())
-                .thenComposeAsync(
-                        written -> {
-                            pages = until;
-                            return writePages();
-                        },
-                        ledger.loop());
+        var writes = IntStream.range(pages, until)
+                .mapToObj(page -> shared.writePage(page, encode(page)))
+                .toList();
+        return ledger.loop().resumeAfter(Futures.all(writes)).thenCompose(written -> {
+            pages = until;
+            return writePages();
+        });
     }
 
     /** Says whether the store has the pages, and the roster entry that points to them. */

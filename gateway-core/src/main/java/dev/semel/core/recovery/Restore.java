@@ -113,18 +113,13 @@ final class Restore {
         if (batch.isEmpty()) {
             return completedFuture(null);
         }
-        return Futures.all(batch)
-                .thenComposeAsync(
-                        written -> {
-                            // Failures may come from asking too much at once.
-                            batchSize = written.contains(false)
-                                    ? Math.max(SMALLEST_BATCH, batchSize / 2)
-                                    : Math.min(LARGEST_BATCH, batchSize * 2);
-                            return ledger.loop().nanoTime() - untilNanos < 0
-                                    ? nextBatch(untilNanos)
-                                    : completedFuture(null);
-                        },
-                        ledger.loop());
+        return ledger.loop().resumeAfter(Futures.all(batch)).thenCompose(written -> {
+            // Failures may come from asking too much at once.
+            batchSize = written.contains(false)
+                    ? Math.max(SMALLEST_BATCH, batchSize / 2)
+                    : Math.min(LARGEST_BATCH, batchSize * 2);
+            return ledger.loop().nanoTime() - untilNanos < 0 ? nextBatch(untilNanos) : completedFuture(null);
+        });
     }
 
     /** Never fails, and says whether the entry is done with. */

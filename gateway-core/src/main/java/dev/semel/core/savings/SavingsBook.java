@@ -54,20 +54,20 @@ public final class SavingsBook {
         return task.runNow().thenCompose(ended -> flush()).thenAccept(pause -> {});
     }
 
-    /** Today and the days before it. Any thread may ask, and the result completes on the store's loop. */
+    /** Today and the days before it. Any thread may ask. */
     public CompletableFuture<NavigableMap<LocalDate, Savings>> read(int days) {
-        return completedFuture(null)
-                .thenComposeAsync(start -> task.runNow(), loop)
-                .thenCompose(flushed -> {
-                    NavigableMap<LocalDate, Savings> read = new TreeMap<>();
-                    return CompletableFuture.allOf(Stream.iterate(today(), day -> day.minusDays(1))
-                                    .limit(days)
-                                    .map(day -> table(day)
-                                            .read()
-                                            .thenAccept(stored -> read.put(day, new SavingsDay(stored.rows()).savings)))
-                                    .toArray(CompletableFuture<?>[]::new))
-                            .thenApply(all -> read);
-                });
+        return loop.submit(() -> task.runNow().thenCompose(flushed -> readStored(days)));
+    }
+
+    private CompletableFuture<NavigableMap<LocalDate, Savings>> readStored(int days) {
+        NavigableMap<LocalDate, Savings> read = new TreeMap<>();
+        return CompletableFuture.allOf(Stream.iterate(today(), day -> day.minusDays(1))
+                        .limit(days)
+                        .map(day -> table(day)
+                                .read()
+                                .thenAccept(stored -> read.put(day, new SavingsDay(stored.rows()).savings)))
+                        .toArray(CompletableFuture<?>[]::new))
+                .thenApply(all -> read);
     }
 
     private CompletableFuture<Long> flush() {

@@ -122,8 +122,8 @@ public final class AdminPort {
     }
 
     private CompletableFuture<Response> status(Request request, Operator operator, ReconcileContext context) {
-        return fleet.read()
-                .whenCompleteAsync((all, failure) -> {}, request.loop())
+        return request.loop()
+                .resumeAfter(fleet.read())
                 .thenCompose(all -> AdminResponses.json(
                         request,
                         new StatusReport(
@@ -135,29 +135,26 @@ public final class AdminPort {
                 .getOrDefault(
                         "gateway", GatewayInstance.nameOf(gateway.instance().id()));
         AdminApiException.require(id.matches("[0-9a-f]{16}"), "gateway must be a gateway's id, as /status gives it.");
-        return fleet.settingsOf(id)
-                .whenCompleteAsync((rows, failure) -> {}, request.loop())
-                .thenCompose(rows -> {
-                    if (rows.isEmpty()) {
-                        throw new AdminApiException(
-                                HttpResponseStatus.NOT_FOUND,
-                                "not_found",
-                                "The store has no settings of this gateway.");
-                    }
-                    return AdminResponses.json(request, json -> {
-                        json.writeObjectFieldStart("settings");
-                        for (List<String> row : rows) {
-                            json.writeStringField(row.get(0), row.get(1));
-                        }
-                        json.writeEndObject();
-                    });
-                });
+        return request.loop().resumeAfter(fleet.settingsOf(id)).thenCompose(rows -> {
+            if (rows.isEmpty()) {
+                throw new AdminApiException(
+                        HttpResponseStatus.NOT_FOUND, "not_found", "The store has no settings of this gateway.");
+            }
+            return AdminResponses.json(request, json -> {
+                json.writeObjectFieldStart("settings");
+                for (List<String> row : rows) {
+                    json.writeStringField(row.get(0), row.get(1));
+                }
+                json.writeEndObject();
+            });
+        });
     }
 
     /** Runs on its own thread, because it can block for seconds and requests need the worker pool. */
     private CompletableFuture<Response> doctor(Request request) {
-        return CompletableFuture.supplyAsync(this::diagnosis, task -> new Thread(task, "semel-doctor").start())
-                .whenCompleteAsync((response, failure) -> {}, request.loop());
+        return request.loop()
+                .resumeAfter(CompletableFuture.supplyAsync(
+                        this::diagnosis, task -> new Thread(task, "semel-doctor").start()));
     }
 
     private Response diagnosis() {

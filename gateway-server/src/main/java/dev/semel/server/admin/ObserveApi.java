@@ -42,16 +42,14 @@ record ObserveApi(ObserveReport report, GatewayStatus gateway) {
 
     CompletableFuture<Response> read(Request request) {
         QueryParameters.of(request, List.of());
-        return report.read()
-                .whenCompleteAsync((totals, failure) -> {}, request.loop())
+        return request.loop()
+                .resumeAfter(report.read())
                 .thenCompose(totals -> AdminResponses.json(request, json -> write(json, totals)));
     }
 
     CompletableFuture<Response> reset(Request request) {
         QueryParameters.of(request, List.of());
-        return report.reset()
-                .whenCompleteAsync((done, failure) -> {}, request.loop())
-                .thenCompose(done -> read(request));
+        return request.loop().resumeAfter(report.reset()).thenCompose(done -> read(request));
     }
 
     private void write(JsonGenerator json, ObserveReport.Totals totals) throws IOException {

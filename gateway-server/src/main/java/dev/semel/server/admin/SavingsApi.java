@@ -26,8 +26,8 @@ record SavingsApi(SavingsBook book) {
         int days = asked.matches("[0-9]{1,3}") ? Integer.parseInt(asked) : 0;
         AdminApiException.require(
                 days >= 1 && days <= SavingsBook.KEPT_DAYS, "days must be from 1 to " + SavingsBook.KEPT_DAYS + ".");
-        return book.read(days)
-                .whenCompleteAsync((read, failure) -> {}, request.loop())
+        return request.loop()
+                .resumeAfter(book.read(days))
                 .thenCompose(read -> AdminResponses.json(request, json -> write(json, read)));
     }
 

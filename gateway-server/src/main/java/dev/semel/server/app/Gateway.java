@@ -52,7 +52,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -357,7 +356,7 @@ public final class Gateway implements GatewayStatus, AutoCloseable {
     }
 
     private <T> CompletableFuture<T> onFirstLoop(Supplier<CompletableFuture<T>> work) {
-        return CompletableFuture.supplyAsync(work, loops.all().get(0)).thenCompose(Function.identity());
+        return loops.all().get(0).submit(work);
     }
 
     /** Waits for work on a store that may be down. */

@@ -2,11 +2,18 @@ package dev.semel.server.store;
 
 import dev.semel.core.store.Store;
 import dev.semel.core.store.StoreException;
+import dev.semel.server.wire.NettyLoop;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Turns each method that concerns one name into a {@link StoreCall}, which a subclass can queue and batch. */
 public abstract class BatchingStore implements Store {
+    protected final NettyLoop loop;
+
+    protected BatchingStore(NettyLoop loop) {
+        this.loop = loop;
+    }
+
     /** Takes a call, which it must complete on the loop. */
     protected abstract void submit(StoreCall<?> call);
 
@@ -17,9 +24,7 @@ public abstract class BatchingStore implements Store {
 
     @Override
     public final CompletableFuture<byte @Nullable []> head(String name, int bytes) {
-        var call = new StoreCall<byte @Nullable []>(name, bytes);
-        submit(call);
-        return call;
+        return submitted(new StoreCall<byte @Nullable []>(name, bytes));
     }
 
     @Override
@@ -47,9 +52,15 @@ public abstract class BatchingStore implements Store {
         var call = new StoreCall<T>(kind, name, version, value, ttlMillis);
         if (ttlMillis < 0) {
             call.completeExceptionally(StoreException.refused("a time to live cannot be negative", null));
-        } else {
-            submit(call);
+            return call;
         }
+        return submitted(call);
+    }
+
+    private <T extends @Nullable Object> StoreCall<T> submitted(StoreCall<T> call) {
+        // The queues behind this have no locks, so a call from another thread could lose other requests' calls.
+        assert loop.eventLoop().inEventLoop() : "the store was called outside its loop";
+        submit(call);
         return call;
     }
 }

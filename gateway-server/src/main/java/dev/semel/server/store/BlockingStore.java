@@ -23,9 +23,7 @@ public final class BlockingStore {
 
     public <T extends @Nullable Object> T call(Function<Store, CompletableFuture<T>> call) throws IOException {
         try {
-            return CompletableFuture.supplyAsync(() -> call.apply(store), loop)
-                    .thenCompose(Function.identity())
-                    .join();
+            return loop.submit(() -> call.apply(store)).join();
         } catch (CompletionException e) {
             throw new IOException(Failures.cause(e).getMessage(), e);
         }

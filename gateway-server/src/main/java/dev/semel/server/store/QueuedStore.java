@@ -21,7 +21,6 @@ public abstract class QueuedStore extends BatchingStore {
     public static final StoreException NOT_RUN =
             StoreException.refused("the store did not get to the call in time", null);
 
-    private final NettyLoop loop;
     private final Duration timeout;
     private final CallQueue queue;
     private final TimeoutWatchdog watchdog;
@@ -30,7 +29,7 @@ public abstract class QueuedStore extends BatchingStore {
     private List<PendingCall> turn = new ArrayList<>();
 
     protected QueuedStore(NettyLoop loop, Duration timeout, CallQueue queue) {
-        this.loop = loop;
+        super(loop);
         this.timeout = timeout;
         this.queue = queue;
         this.watchdog = new TimeoutWatchdog(loop, timeout, this::failOverdue);

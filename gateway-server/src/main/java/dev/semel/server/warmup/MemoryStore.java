@@ -2,9 +2,9 @@ package dev.semel.server.warmup;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.semel.core.async.Loop;
 import dev.semel.server.store.BatchingStore;
 import dev.semel.server.store.StoreCall;
+import dev.semel.server.wire.NettyLoop;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,11 +19,10 @@ public final class MemoryStore extends BatchingStore {
     /** So few that they die young, and the heap does not grow. */
     private static final int MAX_VALUES = 128;
 
-    private final Loop loop;
     private final Map<String, byte[]> values = new LinkedHashMap<>();
 
-    public MemoryStore(Loop loop) {
-        this.loop = loop;
+    public MemoryStore(NettyLoop loop) {
+        super(loop);
     }
 
     /** The reply comes in a later task, as a real store's does. */

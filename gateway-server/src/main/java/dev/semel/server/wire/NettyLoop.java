@@ -46,8 +46,7 @@ public final class NettyLoop implements Loop {
 
     @Override
     public <T> CompletableFuture<T> offload(int caller, long bytes, Supplier<T> work) {
-        return CompletableFuture.supplyAsync(work, job -> workers.execute(caller, bytes, job))
-                .whenCompleteAsync((result, failure) -> {}, eventLoop);
+        return resumeAfter(CompletableFuture.supplyAsync(work, job -> workers.execute(caller, bytes, job)));
     }
 
     @Override

@@ -86,13 +86,12 @@ public final class RuleKeeper implements FormerRules.Keeper {
                 .exceptionallyCompose(failure -> Failures.cause(failure) instanceof StoreException
                         ? completedFuture(null)
                         : failedFuture(failure))
-                .thenRunAsync(
-                        () -> {
-                            own = rules;
-                            closer.start();
-                            task.runNow();
-                        },
-                        loop);
+                .thenCompose(confirmed -> loop.submit(() -> {
+                    own = rules;
+                    closer.start();
+                    task.runNow();
+                    return completedFuture(null);
+                }));
     }
 
     @Override

@@ -86,7 +86,7 @@ public record KeysApi(ReconcileContext context, Reconciler reconciler, Supplier<
     /** Completes with false if the result may lack keys, because a sweep is still filling the index of unknown keys. */
     private CompletableFuture<Boolean> awaitIndex(KeyFilter filter) {
         return filter.keyState() == KeyState.UNKNOWN
-                ? reconciler.awaitIndex().whenCompleteAsync((complete, failure) -> {}, context.loop())
+                ? context.loop().resumeAfter(reconciler.awaitIndex())
                 : completedFuture(true);
     }
 

@@ -258,12 +258,11 @@ final class SettleOperation {
             return completedFuture(null);
         }
         List<T> batch = items.subList(from, Math.min(from + CONCURRENCY, items.size()));
-        return Futures.all(batch.stream().map(work).toList())
-                .thenComposeAsync(
-                        done -> {
-                            IntStream.range(0, batch.size()).forEach(i -> onResult.accept(batch.get(i), done.get(i)));
-                            return inBatches(items, from + CONCURRENCY, work, onResult);
-                        },
-                        context.loop());
+        return context.loop()
+                .resumeAfter(Futures.all(batch.stream().map(work).toList()))
+                .thenCompose(done -> {
+                    IntStream.range(0, batch.size()).forEach(i -> onResult.accept(batch.get(i), done.get(i)));
+                    return inBatches(items, from + CONCURRENCY, work, onResult);
+                });
     }
 }

@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 
 /** Keys in PostgreSQL. It connects in the background, and keeps trying for as long as it is open. */
 public final class PostgresDriver implements StoreDriver {
@@ -100,8 +99,8 @@ public final class PostgresDriver implements StoreDriver {
 
     private Finding tryWriting() {
         byte[] value = new byte[TRIAL_WRITE_BYTES];
-        return CompletableFuture.supplyAsync(() -> on(firstLoop).upsert("{beat}doctor", value, value, 1), firstLoop)
-                .thenCompose(Function.identity())
+        return firstLoop
+                .submit(() -> on(firstLoop).upsert("{beat}doctor", value, value, 1))
                 .handle((written, failure) -> failure == null
                         ? new Finding(Level.OK, "A trial write was committed.")
                         : new Finding(

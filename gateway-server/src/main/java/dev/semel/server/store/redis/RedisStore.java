@@ -16,6 +16,7 @@ final class RedisStore extends BatchingStore {
     private final @Nullable SlotRouter router;
 
     RedisStore(RedisContext context, RedisTopology topology, int loopIndex) {
+        super(context.loops().get(loopIndex));
         this.topology = topology;
         this.loopIndex = loopIndex;
         this.scanner = new RedisScanner(topology, context.keyPrefix(), loopIndex);
