@@ -70,7 +70,7 @@ public final class Futures {
         }
     }
 
-    public static boolean hasSucceeded(CompletableFuture<?> future) {
+    private static boolean hasSucceeded(CompletableFuture<?> future) {
         return future.isDone() && !future.isCompletedExceptionally();
     }
 }

@@ -86,7 +86,7 @@ public final class FormerIdentifiers {
 
     /** The identities of a request that has no key under the route's own rules. This may read its body. */
     public CompletableFuture<List<FormerIdentity>> ofKeyless(Request request, FormerRules.View view, long nowMillis) {
-        List<Way> ways = ways(request, CanonicalPath.of(request.target()), view, nowMillis);
+        List<Way> ways = ways(request, request.path(), view, nowMillis);
         return identify(ways, request, nowMillis, other -> other.identify(request));
     }
 

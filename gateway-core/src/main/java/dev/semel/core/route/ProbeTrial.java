@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.async.Failures;
 import dev.semel.core.caller.CallerVerifiers;
-import dev.semel.core.http.CanonicalPath;
 import dev.semel.core.http.Request;
 import dev.semel.core.key.RequestIdentifier;
 import dev.semel.core.policy.RoutePolicy;
@@ -23,8 +22,7 @@ public record ProbeTrial(List<RoutePolicy> routes, CallerVerifiers verifiers, Ma
     public CompletableFuture<ProbeFinding> run(Request request) {
         RouteTable<RoutePolicy> table = new RouteTable<>();
         routes.forEach(route -> table.add(route.match(), route));
-        RoutePolicy route = table.find(
-                request, request.method().name(), CanonicalPath.of(request.target()), (otherCase, matched) -> false);
+        RoutePolicy route = table.find(request, request.method().name(), request.path(), (otherCase, matched) -> false);
         OutcomeProbe probe = route == null ? null : probesByRoute.get(route.name());
         if (route == null || probe == null) {
             return completedFuture(unclear("the route has no probe"));

@@ -15,7 +15,8 @@ import java.util.function.LongSupplier;
  * third of the time at 2,000. Here it grows until a further 14 MiB would save less than 1% of the time. That makes its size
  * the square root of the pause times the rate of allocation, so noise in either moves it little.
  *
- * <p>On JDK 25 the old generation is not collected before it has filled the whole heap. Here it is once it has grown by half.
+ * <p>On JDK 25 the old generation is not collected before it has filled the whole heap. Here it is once it has grown by half,
+ * or by a third of the room that is left, if that is less.
  */
 public final class HeapSizer {
     private static final Duration TICK = Duration.ofMillis(100);

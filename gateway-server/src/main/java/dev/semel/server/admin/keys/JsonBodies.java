@@ -16,7 +16,6 @@ final class JsonBodies {
     private static final Pattern JSON_TYPE = Pattern.compile("(?i)[/+]json(?![\\w-])");
     private static final Pattern JSON_START =
             Pattern.compile("^[\\s\\h\\p{Cf}\\p{Pi}\\p{Pf}\"']*[{\\[]|^\\s*\"[^\"]*\"\\s*:");
-    private static final Pattern CURLY_QUOTE = Pattern.compile("[\u2018-\u201F\u00AB\u00BB]");
 
     private JsonBodies() {}
 
@@ -45,7 +44,7 @@ final class JsonBodies {
         if (text.isEmpty() || firstTokenIfJson(text) != null) {
             return Optional.empty();
         }
-        if (CURLY_QUOTE.matcher(text).find()) {
+        if (Spellings.hasCurlyQuote(text)) {
             return Optional.of("has curly quotes, and is not valid JSON");
         }
         if (type == null && !JSON_START.matcher(text).find()) {

@@ -55,6 +55,10 @@ final class Spellings {
                 .replaceAll("\"");
     }
 
+    static boolean hasCurlyQuote(String text) {
+        return SINGLE_QUOTE.matcher(text).find() || DOUBLE_QUOTE.matcher(text).find();
+    }
+
     /** Takes off a pair of quotes of any kind, and leaves what is between them as it is. */
     private static String unquoted(String text) {
         boolean isQuoted = text.length() > 2
