@@ -298,7 +298,7 @@ def _full_store(lab: Lab, workload: Workload) -> Gateway:
 
 
 def _time_commands(lab: Lab, gateways: dict[str, Gateway]) -> None:
-    commands = ("keys show absent", "keys list --state unknown", "keys list --limit 100", "doctor")
+    commands = ("keys show absent", "keys list --state unknown", "keys list --limit 100", "doctor", "report --days 400")
     heading("Store", *(f"`{command}`" for command in commands))
 
     def seconds(command: str, gateway: Gateway) -> float:
