@@ -1,5 +1,7 @@
 package dev.semel.core.recovery;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.semel.core.async.RepeatingTask;
 import dev.semel.core.ledger.Ledger;
 import dev.semel.core.ledger.Liveness;
@@ -30,8 +32,11 @@ final class Heartbeat {
     private final Ledger ledger;
     private final Liveness liveness;
     private final String name;
-    private final byte[] version;
     private final RepeatingTask task;
+
+    /** That of the last beat which is known to have been stored. */
+    private byte[] version;
+
     private long count;
     private boolean checkedSinceBeat;
     private boolean lastCheckFailed;
@@ -74,22 +79,34 @@ final class Heartbeat {
 
     CompletableFuture<Boolean> stop() {
         task.stop();
-        return task.runNow().thenCompose(ended -> ledger.store().delete(name, version));
+        return task.runNow().thenCompose(ended -> ledger.store().deleteAny(name));
     }
 
     private CompletableFuture<Long> beat() {
         count += checkedSinceBeat || !lastCheckFailed ? 1 : 0;
         checkedSinceBeat = false;
+        // Each beat has a version of its own, so that one which lands late cannot replace a newer one.
+        byte[] next = StoredTable.newVersion(ledger.loop());
         byte[] value = ByteBuffer.allocate(BYTES)
-                .put(version)
+                .put(next)
                 .putLong(count)
                 .putLong(ledger.nowMillis())
                 .putLong(ledger.gateway().recent().room())
                 .array();
-        return ledger.store()
-                .upsert(name, version, value, Liveness.DEAD_AFTER_MILLIS)
+        return write(new Store.Write(value, Liveness.DEAD_AFTER_MILLIS))
                 .whenComplete((written, failure) ->
                         liveness.noteBeat(failure == null, ledger.loop().nanoTime()))
-                .thenApply(written -> Liveness.BEAT_INTERVAL_NANOS);
+                .thenApply(written -> {
+                    version = next;
+                    return Liveness.BEAT_INTERVAL_NANOS;
+                });
+    }
+
+    /** The store has another version after a rollback, or if it took a beat that seemed to fail. */
+    private CompletableFuture<Boolean> write(Store.Write beat) {
+        Store store = ledger.store();
+        return store.upsert(name, version, beat.value(), beat.ttlMillis())
+                .thenCompose(written ->
+                        written ? completedFuture(true) : store.update(name, present -> completedFuture(beat)));
     }
 }

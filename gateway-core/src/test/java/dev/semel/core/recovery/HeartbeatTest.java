@@ -6,7 +6,12 @@ import dev.semel.core.fake.BackendScript;
 import dev.semel.core.fake.FakeGateway;
 import dev.semel.core.fake.FakeStore;
 import dev.semel.core.http.Outcome;
+import dev.semel.core.record.StoreNames;
+import dev.semel.core.store.Store;
 import dev.semel.core.store.StoredTable;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -99,6 +104,36 @@ class HeartbeatTest extends RecoveryFixture {
         cluster.healStore();
         time.advance(30_000);
         assertThat(events.lines).isEmpty();
+    }
+
+    /** A peer that read the older beat twice would take the time between for silence. */
+    @Test
+    void aBeatThatLandsLateDoesNotReplaceANewerOne() {
+        String name = StoreNames.heartbeat(gateway().instance.id());
+        List<Long> counts = new ArrayList<>();
+        store.observer = (command, fate, before, after) -> {
+            if (command.name().equals(name) && after != null) {
+                counts.add(ByteBuffer.wrap(after).getLong(Store.VERSION_BYTES));
+            }
+        };
+        store.fates = command -> command.name().equals(name) ? FakeStore.Fate.LANDS_LATE : FakeStore.Fate.ANSWERED;
+        time.advance(2000);
+        cluster.healStore();
+        time.advance(20_000);
+        assertThat(counts).hasSizeGreaterThan(8).isSorted();
+    }
+
+    @Test
+    void beatsGoOnAfterOneWhoseReplyWasLost() {
+        FakeGateway other = claimAndStartAnother();
+        String name = StoreNames.heartbeat(gateway().instance.id());
+        store.fates = command -> command.name().equals(name) ? FakeStore.Fate.REPLY_LOST : FakeStore.Fate.ANSWERED;
+        time.advance(2000);
+        cluster.healStore();
+        while (time.millis() < 40_000) {
+            assertThat(other.call(PAY).outcome()).isEqualTo(Outcome.IN_PROGRESS);
+            time.advance(100);
+        }
     }
 
     @Test
