@@ -130,16 +130,17 @@ public final class ClaimAttempt {
                         // The name is this caller's, and a look-up would miss the record if the index were lost.
                         ? claim.neverWritten()
                                 .thenApply(released -> new Lost(new KeyLookup.Own(ledger.decode(claim.name, existing))))
-                        : confirm(claim, and(acquireCrossCaller(claim), () -> lookup.hasNoRival(claim.name))));
+                        : confirm(claim, hasNoOverflowRival(claim)));
     }
 
-    private CompletableFuture<Boolean> acquireCrossCaller(Claim claim) {
-        return claim.links.acquireCrossCaller(claim.lifetimeMillis()).thenApply(acquired -> {
-            if (!acquired) {
-                lookup.noteRival();
-            }
-            return acquired;
-        });
+    private CompletableFuture<Boolean> hasNoOverflowRival(Claim claim) {
+        return and(claim.links.acquireCrossCaller(claim.lifetimeMillis()), () -> lookup.hasNoRival(claim.name))
+                .thenApply(hasNone -> {
+                    if (!hasNone) {
+                        lookup.noteRival();
+                    }
+                    return hasNone;
+                });
     }
 
     private CompletableFuture<Result> confirm(Claim claim, CompletableFuture<Boolean> noRival) {

@@ -196,12 +196,12 @@ public final class KeyLookup {
             CompletableFuture<Result> decided =
                     findElsewhere("").thenApply(other -> Ownership.decide(List.of(other, first)));
             return hasMetRival
-                    ? decided.thenCompose(found -> found == Free.OVERFLOW ? findOwnOverflow() : completedFuture(found))
+                    ? decided.thenCompose(found -> found == Free.OVERFLOW ? findWithoutIndex() : completedFuture(found))
                     : decided;
         });
     }
 
-    /** Notes that a cross-caller claim has stopped this request. Later look-ups then find its record even if the index was lost. */
+    /** Notes that a rival has stopped this request's overflow claim. Later look-ups then find it even if the index was lost. */
     void noteRival() {
         hasMetRival = true;
     }
@@ -275,10 +275,9 @@ public final class KeyLookup {
         return Ownership.decideWhenRead(reads);
     }
 
-    private CompletableFuture<Result> findOwnOverflow() {
-        HashKey key = ledger.secrets().hashKey();
-        return findOverflow(ledger.names().overflow(group, matcher.owner(key)), key)
-                .thenApply(found -> found instanceof Free ? Free.OVERFLOW : found);
+    private CompletableFuture<Result> findWithoutIndex() {
+        return findIndexed(
+                List.of(SharedKeyIndex.Entry.unlisted(ledger.secrets().hashKey().id(), 0)), "");
     }
 
     private CompletableFuture<Result> findOverflow(String name, HashKey key) {

@@ -8,6 +8,7 @@ import dev.semel.core.codec.Bytes;
 import dev.semel.core.details.RequestDetails;
 import dev.semel.core.ledger.Ledger;
 import dev.semel.core.ledger.RecordEditor;
+import dev.semel.core.ledger.RememberedClaim;
 import dev.semel.core.ledger.SharedKeyIndex;
 import dev.semel.core.ledger.SharedKeyIndex.Entry;
 import dev.semel.core.record.HashKey;
@@ -83,9 +84,18 @@ public final class Rejections {
                     .read()
                     .thenCompose(entries -> isNextRound || hasRoom(entries, mark, lookup.matcher.ownerOf(found))
                             ? setAside(found, mark)
-                                    .thenCompose(copied -> new RecordEditor(ledger).release(found))
+                                    .thenCompose(copied -> release(found))
                                     .thenApply(released -> true)
                             : completedFuture(false));
+        });
+    }
+
+    /** A release that failed may have freed the key, and a restore must then not put the rejection over a later claim. */
+    private CompletableFuture<Boolean> release(StoredRecord rejection) {
+        return new RecordEditor(ledger).release(rejection).whenComplete((released, failure) -> {
+            if (failure != null) {
+                ledger.remember(RememberedClaim.State.SUPERSEDED, rejection);
+            }
         });
     }
 

@@ -55,10 +55,17 @@ public final class CrossCallerClaim {
         return ledger.store().update(name, existing -> completedFuture(new Store.Write(value(claim), ttlMillis)));
     }
 
-    /** Changes how long it lives, if it is still this claim's. */
+    /** Changes how long it lives, if it is still this claim's; 0 ends it. */
     CompletableFuture<Boolean> keep(RecordVersion claim, long ttlMillis) {
         byte[] value = value(claim);
-        return ledger.store().replace(name, value, value, Math.max(1, ttlMillis));
+        if (ttlMillis > 0) {
+            return ledger.store().replace(name, value, value, ttlMillis);
+        }
+        // A claim that was paused may have taken it from a later one under the same name, which still needs it.
+        return ledger.store()
+                .head(recordName, Store.VERSION_BYTES)
+                .thenCompose(
+                        later -> later == null ? ledger.store().replace(name, value, value, 1) : completedFuture(true));
     }
 
     private CompletableFuture<Optional<StoredRecord>> rival(byte @Nullable [] value) {

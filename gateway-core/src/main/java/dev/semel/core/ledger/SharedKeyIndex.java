@@ -30,6 +30,10 @@ public final class SharedKeyIndex {
 
     /** An entry with an empty {@code owner} stands for all of one secret's records that found the list full. */
     public record Entry(int secretId, Bytes owner, long gateway, long sequence, long until) {
+        public static Entry unlisted(int secretId, long until) {
+            return new Entry(secretId, Bytes.EMPTY, 0, 0, until);
+        }
+
         boolean isOf(RecordVersion claim) {
             return gateway == claim.gateway() && sequence == claim.sequence();
         }
@@ -94,7 +98,7 @@ public final class SharedKeyIndex {
             entries.add(entry);
         } else if (entries.stream().filter(isUnlisted).noneMatch(other -> other.until >= entry.until)) {
             entries.removeIf(isUnlisted);
-            entries.add(new Entry(entry.secretId, Bytes.EMPTY, 0, 0, entry.until + UNLISTED_SLACK_MILLIS));
+            entries.add(Entry.unlisted(entry.secretId, entry.until + UNLISTED_SLACK_MILLIS));
         }
     }
 

@@ -5,11 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.fake.BackendScript;
 import dev.semel.core.fake.FakeGateway;
+import dev.semel.core.fake.FakeStore;
 import dev.semel.core.fake.GuardFixture;
 import dev.semel.core.fake.RequestBuilder;
 import dev.semel.core.http.Outcome;
+import dev.semel.core.ledger.KeyAdmin;
 import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.record.KeyRecord;
+import dev.semel.core.record.KeyState;
 import dev.semel.core.record.RecordAttributes;
 import dev.semel.core.record.RequestSummary;
 import dev.semel.core.record.ResponseCipher;
@@ -80,6 +83,35 @@ class SharedKeyTest extends GuardFixture {
         time.advance(1_000_000);
         assertThat(outcome(orderOf("bob"))).isEqualTo(Outcome.OUTCOME_UNKNOWN);
         assertThat(outcome(orderOf("bob").as("refreshed"))).isEqualTo(Outcome.CREDENTIALS_CHANGED);
+    }
+
+    @Test
+    void aRefreshedTokenIsRefusedAtOnceThoughTheIndexWasLost() {
+        call(orderOf("alice"));
+        call(orderOf("bob"));
+        time.advance(100);
+        store.names('x').forEach(store::remove);
+        assertThat(outcome(orderOf("bob").as("refreshed"))).isEqualTo(Outcome.CREDENTIALS_CHANGED);
+    }
+
+    @Test
+    void aClaimThatWakesAndWithdrawsLeavesTheNextOneGuarded() {
+        call(orderOf("alice"));
+        FakeGateway other = cluster.startReady();
+        store.fates = command -> {
+            if (command.name().startsWith(StoreNames.group("1") + "c")) {
+                gateway().process.pause(40_000);
+                cluster.healStore();
+            }
+            return FakeStore.Fate.ANSWERED;
+        };
+        send(orderOf("bob"));
+        time.advance(20_000);
+        KeyAdmin admin = other.keyAdmin();
+        cluster.await(admin.release(cluster.list(admin, "1", KeyState.UNKNOWN).get(0)));
+        assertThat(other.call(orderOf("bob")).outcome()).isEqualTo(Outcome.EXECUTED);
+        time.advance(30_000);
+        assertThat(other.call(orderOf("bob").as("refreshed")).outcome()).isEqualTo(Outcome.CREDENTIALS_CHANGED);
     }
 
     @Test

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.semel.core.fake.BackendScript;
 import dev.semel.core.fake.FakeExchange;
 import dev.semel.core.fake.FakeGateway;
+import dev.semel.core.fake.FakeStore;
 import dev.semel.core.fake.GuardFixture;
 import dev.semel.core.fake.PolicyBuilder;
 import dev.semel.core.fake.RequestBuilder;
@@ -51,6 +52,23 @@ class RejectionTest extends GuardFixture {
         KeyAdmin admin = gateway().keyAdmin();
         cluster.await(admin.release(cluster.list(admin, null, KeyState.UNKNOWN).get(0)));
         assertThat(outcomes("bad", "good")).containsExactly(REPLAYED, EXECUTED);
+    }
+
+    @Test
+    void aRejectionThatGaveWayWithoutAReplyIsNotRestoredOverTheNextClaim() {
+        call(pay("bad"));
+        store.once("delete", 'k', FakeStore.Fate.REPLY_LOST);
+        backend.next(BackendScript.reset());
+        assertThat(outcomes("lost", "lost")).endsWith(Outcome.OUTCOME_UNKNOWN);
+        store.restartEmpty();
+        assertThat(outcomes("lost")).containsExactly(Outcome.OUTCOME_UNKNOWN);
+    }
+
+    @Test
+    void aRejectionThatWasSetAsideIsFoundThoughTheIndexWasLost() {
+        outcomes("bad", "good");
+        store.names('x').forEach(store::remove);
+        assertThat(outcome(pay("bad").as("refreshed"))).isEqualTo(CREDENTIALS_CHANGED);
     }
 
     @Test

@@ -54,13 +54,6 @@ class SimulationTest {
                         Outcome.UPSTREAM_TIMEOUT);
     }
 
-    /** In this history the store evicts a key's index, while another caller's record still holds its request. */
-    @Test
-    void aRequestWhoseRivalIsInNoIndexGetsAnAnswer() {
-        assertThat(run(9321, new Coverage()).attempts)
-                .anyMatch(attempt -> attempt.exchange.outcome() == Outcome.CREDENTIALS_CHANGED);
-    }
-
     @Test
     void aSeedAlwaysGivesTheSameHistory() {
         for (long seed = 1; seed <= 20; seed++) {
