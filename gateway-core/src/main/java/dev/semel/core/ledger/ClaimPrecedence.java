@@ -28,6 +28,12 @@ final class ClaimPrecedence {
     static boolean replaces(RememberedClaim remembered, boolean isOriginal, KeyRecord stored) {
         Rank ours = rankOf(remembered.state());
         Rank theirs = rankOf(stored);
+        if ((theirs == Rank.UNKNOWN || stored.summary().givesWay())
+                && !stored.claim().equals(remembered.claim())
+                && remembered.claimedAt() > stored.summary().claimedAt()) {
+            // The later claim was granted, so the stored one had been released or had given way.
+            return true;
+        }
         if (remembered.isHeldByConsumer() && theirs != Rank.COMPLETED) {
             if (stored.claim().equals(remembered.claim())) {
                 // The store has lost a renewal, or another gateway has written the claim back without its details.

@@ -46,7 +46,8 @@ public final class RecordMerger {
 
     /** For a claim that did not find its record as it had left it. {@code value} is null if it frees the key. */
     public static CompletableFuture<Result> settle(Ledger ledger, RememberedClaim outcome, byte @Nullable [] value) {
-        return new RecordMerger(ledger, Settlements.NONE, outcome, value).merge();
+        RecordMerger merger = new RecordMerger(ledger, Settlements.NONE, outcome, value);
+        return merger.merge().thenCompose(result -> merger.removeRunningCopy().thenApply(removed -> result));
     }
 
     /** Frees the lock of a claim that was restored as processing, and has ended meanwhile. */
@@ -60,7 +61,9 @@ public final class RecordMerger {
             // The claim that followed replaces its record. Until then that record is all that guards the key.
             return completedFuture(Result.UNCHANGED);
         }
-        if (!state.holdsKey() || fact.hasExpired(ledger.nowMillis())) {
+        // A gateway that froze in an earlier restore may have written the record back since another released it.
+        boolean isReleased = settlements.releases(fact.claim(), state.isCompleted());
+        if (!state.holdsKey() || isReleased || fact.hasExpired(ledger.nowMillis())) {
             // A restore may have given the claim an overflow record.
             return amend(fact.name())
                     .thenCompose(result -> isOverflow(fact.name())
@@ -76,8 +79,10 @@ public final class RecordMerger {
     private CompletableFuture<Result> amend(String name) {
         return ledger.readHead(name).thenCompose(head -> {
             boolean isErasure = fact.state() == RememberedClaim.State.ERASED;
-            boolean namesResponse =
-                    isErasure ? fact.status() != 0 : fact.state() == RememberedClaim.State.FORCE_RELEASED;
+            boolean namesResponse = isErasure
+                    ? fact.status() != 0
+                    : fact.state() == RememberedClaim.State.FORCE_RELEASED
+                            || settlements.releases(fact.claim(), /* isCompleted= */ true);
             // A response that was stored after an erasure, and in knowledge of it, stays.
             StoredRecord found = head.filter(stored -> stored.record().claim().equals(fact.claim())
                             && (namesResponse
@@ -97,6 +102,14 @@ public final class RecordMerger {
                     .thenCompose(released -> store.delete(name, found.version()))
                     .thenCompose(deleted -> deleted ? completedFuture(Result.CORRECTED) : amend(name));
         });
+    }
+
+    /** A restore puts a running claim in an overflow record if its name is taken, and that name may be free by its end. */
+    private CompletableFuture<Boolean> removeRunningCopy() {
+        if (original == null || isOverflow(fact.name())) {
+            return completedFuture(false);
+        }
+        return store.delete(overflowName(), fact.claim().encode());
     }
 
     private CompletableFuture<Result> place(String name) {
@@ -131,14 +144,46 @@ public final class RecordMerger {
             return place(overflowName());
         }
         if (!isVoid && !ClaimPrecedence.replaces(fact, original != null, stored)) {
-            return isSameClaim ? finish(name, stored, Result.UNCHANGED) : completedFuture(Result.UNCHANGED);
+            if (isSameClaim) {
+                return finish(name, stored, Result.UNCHANGED);
+            }
+            return isOfAnotherRequest(found) ? place(overflowName()) : completedFuture(Result.UNCHANGED);
         }
         KeyRecord record = record(name, isSameClaim ? stored : null);
         // The store may have the lock again too. A claim that took over from another has a lock of its own.
         boolean endsLock = isSameClaim ? fact.state().isCompleted() : isVoid;
+        boolean keepsStored = !isVoid
+                && !isSameClaim
+                && (isLaterUnknown(found)
+                        || (isOfAnotherRequest(found) && !stored.summary().givesWay()));
         return (endsLock ? ledger.releaseLock(stored) : CompletableFuture.allOf())
-                .thenCompose(released -> write(name, record, found.version()))
+                .thenCompose(released -> keepsStored ? copyToOverflow(found) : completedFuture(Result.UNCHANGED))
+                .thenCompose(kept -> write(name, record, found.version()))
                 .thenCompose(written -> written ? finish(name, record, Result.CORRECTED) : place(name));
+    }
+
+    private CompletableFuture<Result> copyToOverflow(StoredRecord found) {
+        RememberedClaim.State state =
+                found.isCompleted() ? RememberedClaim.State.COMPLETED : RememberedClaim.State.UNKNOWN;
+        return new RecordMerger(ledger, settlements, RememberedClaim.of(state, found.name(), found.record()), null)
+                .place(overflowName());
+    }
+
+    /** The fact may have been released, unknown to this restore. When it is removed again, the later claim must be there. */
+    private boolean isLaterUnknown(StoredRecord found) {
+        return original == null
+                && !isOverflow(found.name())
+                && found.record().version().kind() == RecordVersion.Kind.UNKNOWN
+                && found.summary().claimedAt() > fact.claimedAt();
+    }
+
+    /** A caller's key can serve two requests while it is lost. Both have run, so neither may be forgotten. */
+    private boolean isOfAnotherRequest(StoredRecord found) {
+        return original == null
+                && fact.state().isCompleted()
+                && found.isCompleted()
+                && !isOverflow(found.name())
+                && !found.summary().hashes().canonical().equals(fact.hashes().canonical());
     }
 
     /** Unlike putIfAbsent, this is not refused by a store that is short of room. */

@@ -25,9 +25,10 @@ public final class Settlements {
 
     /** The codes are part of the stored format. */
     private enum Effect {
-        VOID_WHILE_OPEN(0),
-        VOID(1),
-        ERASED(2);
+        RELEASED_WHILE_OPEN(0),
+        SUPERSEDED(1),
+        ERASED(2),
+        RELEASED(3);
 
         final int code;
 
@@ -71,7 +72,12 @@ public final class Settlements {
 
     /** Whether the claim, in a state that is completed or open, no longer holds its key. */
     boolean voids(RecordVersion claim, boolean isCompleted) {
-        return has(claim, Effect.VOID) || (!isCompleted && has(claim, Effect.VOID_WHILE_OPEN));
+        return releases(claim, isCompleted) || has(claim, Effect.SUPERSEDED);
+    }
+
+    /** Whether the claim's record, in a state that is completed or open, was removed and not replaced. */
+    boolean releases(RecordVersion claim, boolean isCompleted) {
+        return has(claim, Effect.RELEASED) || (!isCompleted && has(claim, Effect.RELEASED_WHILE_OPEN));
     }
 
     boolean erases(RecordVersion claim) {
@@ -91,8 +97,9 @@ public final class Settlements {
     private static Effect effectOf(RememberedClaim.State state) {
         return switch (state) {
             case ERASED -> Effect.ERASED;
-            case FORCE_RELEASED, SUPERSEDED -> Effect.VOID;
-            default -> Effect.VOID_WHILE_OPEN;
+            case FORCE_RELEASED -> Effect.RELEASED;
+            case SUPERSEDED -> Effect.SUPERSEDED;
+            default -> Effect.RELEASED_WHILE_OPEN;
         };
     }
 
