@@ -34,7 +34,7 @@ final class Adoption {
      *
      * @param position where its entries begin in this gateway's memory
      * @param confirmedUntil the store has those of them that stand before this position
-     * @param showsLoss its gateway's canaries are not as it left them
+     * @param showsLoss its gateway's canaries are not as it left them, or the store has evicted keys since
      */
     record Adopted(long gateway, long term, long position, long confirmedUntil, boolean isComplete, boolean showsLoss) {
         /** Confirmed entries take the first of two positions, and the others the second. */
@@ -112,7 +112,8 @@ final class Adoption {
                 .thenCompose(read -> readDetails(position))
                 .thenCompose(read -> canariesOf(gateway).read())
                 .thenApply(canaries -> {
-                    boolean showsLoss = canaries.count() < memory.canaryCount();
+                    boolean showsLoss = canaries.count() < memory.canaryCount()
+                            || ledger.store().totalEvictions() != memory.totalEvictions();
                     long confirmedUntil = showsLoss ? position : position + (memory.unconfirmedPages() > 0 ? 1 : 2);
                     Adopted adopted = new Adopted(
                             gateway,

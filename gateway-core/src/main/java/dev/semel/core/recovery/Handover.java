@@ -39,8 +39,8 @@ final class Handover {
     /** Pages that are in the store are fairly safe, and the peer that should adopt them may be dead. */
     private static final long ADOPTION_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-    /** The store has every entry before this position, for as long as the canaries show this count. */
-    record Confirmation(long position, long canaryCount) {}
+    /** The store has every entry before this position, for as long as the canaries and its evictions show these counts. */
+    record Confirmation(long position, long canaryCount, long totalEvictions) {}
 
     private static final Set<RememberedClaim.State> ALL_STATES = EnumSet.allOf(RememberedClaim.State.class);
 
@@ -179,7 +179,7 @@ final class Handover {
         RecentClaims.Snapshot unconfirmed = ledger.gateway().recent().since(confirmed.position);
         // Adopted entries are ordered by age and not by position, so those could be on any page.
         int unconfirmedPages = unconfirmed.hasAdoptedEntries() ? pages : Math.min(pages, pagesFor(unconfirmed));
-        return new Roster.LeftMemory(pages, unconfirmedPages, confirmed.canaryCount);
+        return new Roster.LeftMemory(pages, unconfirmedPages, confirmed.canaryCount, confirmed.totalEvictions);
     }
 
     private Bytes encode(int page) {

@@ -35,6 +35,9 @@ final class Recovery {
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
     private static final long LONGEST_REST_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+    /** A release that a restore has undone is remembered only when its reply comes, which can be after the round. */
+    private static final long LATE_REPLY_NANOS = Liveness.DEAD_AFTER_NANOS;
+
     /** With 64 canaries to read, a sharded store is checked less often. */
     private static final int SHARDED_SLOWDOWN = 4;
 
@@ -64,7 +67,7 @@ final class Recovery {
     /** Repeats what it has released or erased since it announced, which the others may have written back. */
     private record Finishing(Restore removals) implements State {}
 
-    private record Open() implements State {}
+    private record Open(long sinceNanos) implements State {}
 
     /** What shows that the store has lost data since the last restore. */
     private enum Evidence {
@@ -316,9 +319,7 @@ final class Recovery {
                     || (untilOpening > 0 && untilOpening < Liveness.DEAD_AFTER_MILLIS)) {
                 return poll();
             }
-            Restore removals = state instanceof Finishing finishing
-                    ? finishing.removals
-                    : new Restore(ledger, Settlements.NONE, recent.since(safePosition), REMOVALS);
+            Restore removals = state instanceof Finishing finishing ? finishing.removals : unconfirmedRemovals();
             state = new Finishing(removals);
             if (!removals.isDone()) {
                 return removals.advance()
@@ -329,23 +330,38 @@ final class Recovery {
     }
 
     private CompletableFuture<Long> open(Roster roster) {
-        state = new Open();
+        Open open =
+                state instanceof Open already ? already : new Open(ledger.loop().nanoTime());
+        state = open;
         gate.open(serverChanges, evictions);
         List<Long> joining = roster.in(stage -> stage == Roster.Stage.JOINING);
         CompletableFuture<Boolean> admitted =
                 joining.isEmpty() ? completedFuture(false) : membership.write(roster.with(joining, Roster.Stage.READY));
-        return admitted.thenCompose(written -> upkeep()).thenApply(done -> interval());
+        return admitted.thenCompose(written -> upkeep(open)).thenApply(done -> interval());
     }
 
     /** Moves the canaries on, and now and then checks the store's clock. */
-    private CompletableFuture<Void> upkeep() {
+    private CompletableFuture<Void> upkeep(Open open) {
         long now = ledger.loop().nanoTime();
         boolean isDue = now - upkeepDueNanos >= 0;
         if (!isDue && recent.end() == safePosition) {
             return completedFuture(null);
         }
         upkeepDueNanos = isDue ? now + Liveness.BEAT_INTERVAL_NANOS : upkeepDueNanos;
-        return confirm(recent.end()).thenCompose(confirmed -> isDue ? tokens.check() : completedFuture(null));
+        long end = recent.end();
+        return (now - open.sinceNanos < LATE_REPLY_NANOS ? repeatRemovals() : completedFuture(true))
+                .thenCompose(repeated -> repeated ? confirm(end) : completedFuture(false))
+                .thenCompose(confirmed -> isDue ? tokens.check() : completedFuture(null));
+    }
+
+    /** Says whether all of them have been repeated. */
+    private CompletableFuture<Boolean> repeatRemovals() {
+        Restore removals = unconfirmedRemovals();
+        return removals.advance().thenApply(pause -> removals.isDone());
+    }
+
+    private Restore unconfirmedRemovals() {
+        return new Restore(ledger, Settlements.NONE, recent.since(safePosition), REMOVALS);
     }
 
     /** It gives true if the roster is out of date afterwards. */
@@ -379,9 +395,8 @@ final class Recovery {
                 && !(adopted.isInStore() && state instanceof Open)) {
             requireRound();
         }
-        // Canaries do not show an eviction, which may be why others are in a round. Otherwise they can be believed,
-        // which
-        // spares a gateway that starts alone from writing back all that its predecessor remembered.
+        // Others may be in a round for a loss that this gateway has not seen. Otherwise the canaries can be believed.
+        // That spares a gateway that starts alone from writing back all that its predecessor remembered.
         boolean isCalm = evidence == Evidence.NONE
                 && (!roster.isInRound() || roster.in(Roster.Stage::isActive).size() == 1);
         return isCalm && safePosition == adopted.position()
@@ -393,9 +408,14 @@ final class Recovery {
     private CompletableFuture<Handover.Confirmation> confirmAll() {
         return inspect()
                 .thenCompose(inspected -> confirm(state instanceof Open ? recent.end() : safePosition))
-                .thenCompose(confirmed -> confirmed
-                        ? completedFuture(new Handover.Confirmation(safePosition, canaries.count()))
-                        : confirmAll());
+                .thenCompose(confirmed -> confirmed ? completedFuture(confirmation()) : confirmAll());
+    }
+
+    private Handover.Confirmation confirmation() {
+        long totalEvictions = store.totalEvictions();
+        // During a restore, an eviction is left for the next round, and has not yet moved the safe position.
+        return new Handover.Confirmation(
+                store.evictions() == evictions ? safePosition : 0, canaries.count(), totalEvictions);
     }
 
     /** Moves the safe position, unless the store has lost data since it was last checked. */

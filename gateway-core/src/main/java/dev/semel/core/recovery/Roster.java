@@ -58,9 +58,10 @@ record Roster(long opensAt, NavigableMap<Long, Member> members) {
      *
      * @param unconfirmedPages the store may lack the keys of this many, from the first on
      * @param canaryCount if its canaries still show this, the store has the keys of the other pages
+     * @param totalEvictions the store must still show this too, since an eviction can spare the canaries
      */
-    record LeftMemory(int pages, int unconfirmedPages, long canaryCount) {
-        static final LeftMemory NONE = new LeftMemory(0, 0, 0);
+    record LeftMemory(int pages, int unconfirmedPages, long canaryCount, long totalEvictions) {
+        static final LeftMemory NONE = new LeftMemory(0, 0, 0, 0);
     }
 
     /** A damaged roster reads as a missing one, which the gateways then write anew. */
@@ -77,7 +78,8 @@ record Roster(long opensAt, NavigableMap<Long, Member> members) {
                                 new LeftMemory(
                                         Integer.parseInt(row.get(4)),
                                         Integer.parseInt(row.get(5)),
-                                        Long.parseLong(row.get(6)))));
+                                        Long.parseLong(row.get(6)),
+                                        Long.parseLong(row.get(7)))));
             }
             return new Roster(Long.parseLong(rows.get(0).get(0)), members);
         } catch (IllegalArgumentException | IndexOutOfBoundsException missingOrDamaged) {
@@ -95,7 +97,8 @@ record Roster(long opensAt, NavigableMap<Long, Member> members) {
                 member.process,
                 Integer.toString(member.memory.pages),
                 Integer.toString(member.memory.unconfirmedPages),
-                Long.toString(member.memory.canaryCount))));
+                Long.toString(member.memory.canaryCount),
+                Long.toString(member.memory.totalEvictions))));
         return rows;
     }
 

@@ -108,6 +108,14 @@ public interface Store {
         return 0;
     }
 
+    /**
+     * How many values the store's servers have dropped since they started. Unlike {@link #evictions}, two gateways can
+     * compare it. It never shows an eviction before that count does.
+     */
+    default long totalEvictions() {
+        return 0;
+    }
+
     /** For how long the store has run without a restart or a failover. It is 0 if that is not known. */
     default long uptimeMillis() {
         return 0;

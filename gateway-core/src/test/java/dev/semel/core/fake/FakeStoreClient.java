@@ -122,6 +122,11 @@ public final class FakeStoreClient implements Store {
     }
 
     @Override
+    public long totalEvictions() {
+        return store.evictions;
+    }
+
+    @Override
     public long nowMillis() {
         return Timeline.START_MILLIS + time.millis() + skewMillis;
     }

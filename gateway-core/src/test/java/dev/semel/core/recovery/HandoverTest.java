@@ -38,6 +38,7 @@ class HandoverTest extends RecoveryFixture {
 
     @Test
     void aLoneGatewayLeavesItsMemoryToTheNextThatStartsWhichWritesNothingBack() {
+        store.evictions = 7; // Those from before the handover are no reason to.
         call(PAY);
         cluster.await(gateway().exit());
         time.advance(60_000);
@@ -81,6 +82,15 @@ class HandoverTest extends RecoveryFixture {
         store.names().stream()
                 .filter(name -> name.startsWith("{beat37}") || name.startsWith(StoreNames.group("k")))
                 .forEach(store::remove);
+        assertThat(cluster.start().call(PAY).outcome()).isEqualTo(Outcome.RESPONSE_NOT_KEPT);
+    }
+
+    @Test
+    void aKeyThatIsEvictedWhileNoGatewayRunsIsRestored() {
+        call(PAY);
+        cluster.await(gateway().exit());
+        store.names('k').forEach(store::remove);
+        store.evictions++;
         assertThat(cluster.start().call(PAY).outcome()).isEqualTo(Outcome.RESPONSE_NOT_KEPT);
     }
 

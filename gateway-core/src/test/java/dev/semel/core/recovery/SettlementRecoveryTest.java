@@ -15,6 +15,7 @@ import dev.semel.core.ledger.KeyAdmin;
 import dev.semel.core.record.StoredResponse;
 import io.netty.handler.codec.http.EmptyHttpHeaders;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +58,42 @@ class SettlementRecoveryTest extends RecoveryFixture {
                         .map(key -> outcome(RequestBuilder.keyed(key))))
                 .containsExactly(
                         Outcome.EXECUTED, Outcome.RESPONSE_NOT_KEPT, Outcome.EXECUTED, Outcome.RESPONSE_NOT_KEPT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aGatewayThatFreezesDuringARestoreUndoesNoRelease(boolean wasCompleted) {
+        backend.next(wasCompleted ? BackendScript.status(201) : BackendScript.reset());
+        call(PAY);
+        FakeGateway other = freezeDuringRestore();
+        cluster.await(other.keyAdmin().release(recordOf(other, "k")));
+        time.advance(30_000);
+        assertThat(other.call(PAY).outcome()).isEqualTo(Outcome.EXECUTED);
+    }
+
+    @Test
+    void aGatewayThatFreezesDuringARestoreLosesNoClaimThatFollowedARelease() {
+        call(PAY);
+        FakeGateway other = freezeDuringRestore();
+        cluster.await(other.keyAdmin().release(recordOf(other, "k")));
+        backend.next(BackendScript.reset());
+        other.call(PAY);
+        time.advance(30_000);
+        assertThat(other.call(PAY).outcome()).isEqualTo(Outcome.OUTCOME_UNKNOWN);
+        assertThat(runs()).isEqualTo(2);
+    }
+
+    @Test
+    void aReleaseWhoseReplyComesAfterARestoreStillHolds() {
+        leaveUnknown(PAY);
+        FakeGateway other = startPeer();
+        store.once("delete", 'k', FakeStore.Fate.SLOW);
+        CompletableFuture<Boolean> released = other.keyAdmin().release(recordOf(other, "k"));
+        time.advance(50);
+        store.evictions++;
+        assertThat(cluster.await(released)).isTrue();
+        time.advance(1000);
+        assertThat(outcome(PAY)).isEqualTo(Outcome.EXECUTED);
     }
 
     @Test
@@ -128,6 +165,21 @@ class SettlementRecoveryTest extends RecoveryFixture {
         running.await();
         assertThat(outcome(PAY)).isEqualTo(Outcome.REPLAYED);
         assertThat(events.starting("late")).isEmpty();
+    }
+
+    /** When it wakes, the first gateway goes on with its restore, by the settlements that it had read before. */
+    private FakeGateway freezeDuringRestore() {
+        FakeGateway other = startPeer();
+        store.fates = command -> {
+            if (command.from().process == gateway().process && !command.isBackground()) {
+                gateway().process.pause(40_000);
+                cluster.healStore();
+            }
+            return FakeStore.Fate.ANSWERED;
+        };
+        store.names().stream().filter(name -> name.endsWith("-canary")).forEach(store::remove);
+        time.advance(20_000);
+        return other;
     }
 
     private FakeGateway freezeDuringRequest(int status) {

@@ -88,6 +88,11 @@ public final class TimedStore implements Store {
     }
 
     @Override
+    public long totalEvictions() {
+        return store.totalEvictions();
+    }
+
+    @Override
     public CompletableFuture<byte @Nullable []> head(String name, int bytes) {
         return store.head(name, bytes);
     }

@@ -153,6 +153,11 @@ final class Primary {
                 : TimeUnit.SECONDS.toMillis(sample.info().number("uptime_in_seconds"));
     }
 
+    long totalEvictions() {
+        var sample = latest;
+        return sample == null ? 0 : sample.info().evictedKeys();
+    }
+
     long roundTripNanos() {
         var sample = latest;
         return sample == null ? 0 : sample.receivedNanos() - sample.requestedNanos();
@@ -282,8 +287,8 @@ final class Primary {
             quorum.observeWithoutWait(now);
         }
         var sample = new Sample(info, requestedNanos, now);
+        listener.evicted(evictions); // Before the sample's total can show them.
         latest = sample;
-        listener.evicted(evictions);
         listener.sampled(this, sample);
     }
 }

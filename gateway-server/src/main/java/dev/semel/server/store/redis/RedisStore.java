@@ -65,6 +65,11 @@ final class RedisStore extends BatchingStore {
     }
 
     @Override
+    public long totalEvictions() {
+        return topology.serving().stream().mapToLong(Primary::totalEvictions).sum();
+    }
+
+    @Override
     public long uptimeMillis() {
         return topology.serving().stream()
                 .mapToLong(Primary::uptimeMillis)

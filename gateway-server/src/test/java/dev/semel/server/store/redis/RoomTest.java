@@ -5,6 +5,7 @@ import static dev.semel.server.store.StoreClient.failure;
 import static dev.semel.server.store.StoreClient.newName;
 import static dev.semel.server.store.StoreClient.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.semel.core.store.Store;
@@ -14,6 +15,7 @@ import dev.semel.server.testing.Await;
 import dev.semel.server.testing.RedisServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -56,6 +58,12 @@ class RoomTest {
             server.call("CONFIG", "SET", "maxmemory", 1);
             Await.until("the eviction is seen", () -> client.driver.vitals().evictedKeys() == 1);
             assertThat(client.driver.vitals().freeRatio()).isZero();
+            try (var later = StoreClient.open(server.location())) {
+                later.get("{a}");
+                assertThat(later.<List<Long>>call(
+                                store -> completedFuture(List.of(store.evictions(), store.totalEvictions()))))
+                        .containsExactly(0L, 1L);
+            }
         }
     }
 

@@ -64,10 +64,12 @@ public record ServerInfo(Map<String, String> fields) {
         return number("used_memory") - number("mem_not_counted_for_evict");
     }
 
+    public long evictedKeys() {
+        return number("evicted_keys");
+    }
+
     public long evictionsSince(ServerInfo earlier) {
-        return runId().equals(earlier.runId())
-                ? Math.max(0, number("evicted_keys") - earlier.number("evicted_keys"))
-                : 0;
+        return runId().equals(earlier.runId()) ? Math.max(0, evictedKeys() - earlier.evictedKeys()) : 0;
     }
 
     /** The replicas that are online and have reported lately. */
