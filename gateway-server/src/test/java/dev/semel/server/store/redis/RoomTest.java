@@ -58,11 +58,14 @@ class RoomTest {
             server.call("CONFIG", "SET", "maxmemory", 1);
             Await.until("the eviction is seen", () -> client.driver.vitals().evictedKeys() == 1);
             assertThat(client.driver.vitals().freeRatio()).isZero();
+            // Or Redis would also evict what the next client writes to find out what the server supports.
+            server.call("CONFIG", "SET", "maxmemory", 0);
+            long evicted = Long.parseLong(server.info("evicted_keys"));
             try (var later = StoreClient.open(server.location())) {
                 later.get("{a}");
                 assertThat(later.<List<Long>>call(
                                 store -> completedFuture(List.of(store.evictions(), store.totalEvictions()))))
-                        .containsExactly(0L, 1L);
+                        .containsExactly(0L, evicted);
             }
         }
     }
