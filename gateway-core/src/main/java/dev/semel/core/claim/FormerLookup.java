@@ -104,7 +104,8 @@ public final class FormerLookup {
                         return Found.NOTHING;
                     }
                     return new Found(
-                            result instanceof KeyLookup.Own own && !former.provesCaller()
+                            result instanceof KeyLookup.Own own
+                                            && !former.identity().provesCaller()
                                     ? new KeyLookup.OtherCaller(own.record())
                                     : result,
                             lookup);

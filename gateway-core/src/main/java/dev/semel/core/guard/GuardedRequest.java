@@ -251,6 +251,9 @@ class GuardedRequest {
     }
 
     private CompletableFuture<Response> meet(StoredRecord found) {
+        if (!identity.provesCaller()) {
+            return refuseAsOtherCaller(found);
+        }
         noteDuplicate();
         RequestDetails.link(request.spans(), found.summary());
         return Futures.then(

@@ -80,7 +80,8 @@ public final class FormerIdentifiers {
         ways.removeIf(way -> way.ids.contains(identity.identifier().rulesId()));
         return identify(ways, identity.request(), nowMillis, other -> other.identifyAgain(identity))
                 .thenApply(all -> all.stream()
-                        .filter(former -> !former.provesCaller() || !hasSameNames(former.identity(), identity))
+                        .filter(former ->
+                                !former.identity().provesCaller() || !hasSameNames(former.identity(), identity))
                         .toList());
     }
 
@@ -157,11 +158,11 @@ public final class FormerIdentifiers {
                 .thenCompose(how)
                 .thenApply(identity -> Optional.ofNullable(identity)
                         .map(keyed -> new FormerIdentity(
-                                keyed,
+                                keyed.withProvesCaller(
+                                        certainty != Certainty.UNKNOWN && way.naming.provesCallerOf(own, request)),
                                 way.ids,
                                 way.latest.usedUntil() > nowMillis,
-                                certainty,
-                                certainty != Certainty.UNKNOWN && way.naming.provesCallerOf(own, request))))
+                                certainty)))
                 .exceptionallyCompose(failure -> {
                     boolean canGoOn = !(request.body() instanceof BodyStream stream) || stream.isUntouched();
                     if (!canGoOn

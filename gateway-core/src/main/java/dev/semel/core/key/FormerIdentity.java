@@ -8,10 +8,8 @@ import java.util.Set;
  *
  * @param rulesIds the sets of rules that identify it so
  * @param inUse a gateway may still be claiming keys under one of them
- * @param provesCaller a record of this identity is the same caller's under the route's own rules too
  */
-public record FormerIdentity(
-        RequestIdentity identity, Set<Bytes> rulesIds, boolean inUse, Certainty caller, boolean provesCaller) {
+public record FormerIdentity(RequestIdentity identity, Set<Bytes> rulesIds, boolean inUse, Certainty caller) {
     /** How much is known of the caller that those rules would have seen. */
     public enum Certainty {
         /** It was worked out just as they would. */

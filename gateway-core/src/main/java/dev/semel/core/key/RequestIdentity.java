@@ -14,14 +14,34 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** All that decides which record a guarded request belongs to. */
+/**
+ * All that decides which record a guarded request belongs to.
+ *
+ * @param provesCaller a record of this identity is the same caller's under the route's own rules. That can be false only if
+ *     other rules made the identity.
+ */
 public record RequestIdentity(
         RequestParts parts,
         Protocol protocol,
         IdempotencyKey key,
         CallerIdentity caller,
         Fingerprint fingerprint,
-        RequestIdentifier identifier) {
+        RequestIdentifier identifier,
+        boolean provesCaller) {
+
+    RequestIdentity(
+            RequestParts parts,
+            Protocol protocol,
+            IdempotencyKey key,
+            CallerIdentity caller,
+            Fingerprint fingerprint,
+            RequestIdentifier identifier) {
+        this(parts, protocol, key, caller, fingerprint, identifier, /* provesCaller= */ true);
+    }
+
+    RequestIdentity withProvesCaller(boolean proves) {
+        return new RequestIdentity(parts, protocol, key, caller, fingerprint, identifier, proves);
+    }
 
     public Request request() {
         return parts.request();

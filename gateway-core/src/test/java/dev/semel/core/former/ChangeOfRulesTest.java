@@ -180,6 +180,18 @@ class ChangeOfRulesTest extends GuardFixture {
     }
 
     @Test
+    void requestsThatRaceUnderAnotherGatewaysRulesShareNoResponse() {
+        start(routes(BY_NOBODY));
+        RuledGateway next = start(routes(BY_ORDER));
+        List<FakeExchange> racing = Stream.of("alice", "bob")
+                .map(user -> next.serving().send(RequestBuilder.keyed("k").as(user), 0))
+                .toList();
+        assertThat(racing)
+                .map(exchange -> exchange.await().outcome())
+                .containsExactlyInAnyOrder(Outcome.EXECUTED, Outcome.CREDENTIALS_CHANGED);
+    }
+
+    @Test
     void aRejectionFromBeforeStillGivesWayAndNeverRunsAgain() {
         RuledGateway gateway = start(routes(DEFAULTS));
         backend.next(BackendScript.status(402));
