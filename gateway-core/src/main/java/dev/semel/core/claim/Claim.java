@@ -184,7 +184,7 @@ public final class Claim {
             return grantToConsumer(pass);
         }
         running = ledger.recent().start(processing);
-        if (!isOpenSince(pass)) {
+        if (!ledger.isGateOpenSince(pass)) {
             return false;
         }
         state = State.GRANTED;
@@ -199,20 +199,16 @@ public final class Claim {
 
     private boolean grantToConsumer(ClaimGate.@Nullable Pass pass) {
         // What is remembered cannot be taken back, so the gate is checked before that too.
-        if (!isOpenSince(pass)) {
+        if (!ledger.isGateOpenSince(pass)) {
             return false;
         }
         ConsumerClaim.noteHeld(ledger, stored());
-        if (!isOpenSince(pass)) {
+        if (!ledger.isGateOpenSince(pass)) {
             return false;
         }
         ledger.quota().charge(identity, value.length);
         end(Lock.KEPT, () -> DONE);
         return true;
-    }
-
-    private boolean isOpenSince(ClaimGate.@Nullable Pass pass) {
-        return pass != null && pass == ledger.claimPass();
     }
 
     /**

@@ -64,7 +64,7 @@ public final class ConsumerAttempt {
                 .thenCompose(acquired -> acquired ? lookup.hasNoRival(found.name()) : completedFuture(false))
                 .thenCompose(
                         alone -> alone ? new ConsumerClaim(ledger, found).renew(settleTimeout) : completedFuture(false))
-                .thenApply(renewed -> renewed && pass == ledger.claimPass());
+                .thenApply(renewed -> renewed && ledger.isGateOpenSince(pass));
     }
 
     static RequestSummary addTo(RequestSummary summary, Request request, Claim.Origin origin) {

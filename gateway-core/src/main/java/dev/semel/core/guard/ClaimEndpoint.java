@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the calls on a claim's {@link ClaimLocation}: PUT completes it, DELETE releases it, and POST renews it. */
 public final class ClaimEndpoint implements RequestHandler {
@@ -90,21 +91,24 @@ public final class ClaimEndpoint implements RequestHandler {
             return ConsumerClaim.find(ledger, location).thenCompose(found -> {
                 if (found.isPresent()) {
                     request.stats().key = found.get().summary().key();
-                    return found.get().isCompleted() ? meetCompleted(found.get()) : change(found.get());
+                    return found.get().isCompleted() ? meetCompleted(found.get()) : change(found.get(), pass);
                 }
                 // A store that has lost the record looks like one in which the claim was released.
-                if (!waitedForRecovery && ledger.store().isShared()) {
-                    waitedForRecovery = true;
-                    return request.waiting(request.loop().delay(LOSS_NOTICED_NANOS))
-                            .thenCompose(waited -> look());
-                }
-                return pass != null && pass == ledger.claimPass()
+                return (waitedForRecovery || !ledger.store().isShared()) && ledger.isGateOpenSince(pass)
                         ? refuse(ProblemResponse.of(Outcome.CLAIM_ENDED))
-                        : tryLater("The gateways are checking the store for lost keys. Repeat this call.");
+                        : awaitRecovery();
             });
         }
 
-        private CompletableFuture<Response> change(StoredRecord found) {
+        private CompletableFuture<Response> awaitRecovery() {
+            if (waitedForRecovery) {
+                return tryLater("The gateways are checking the store for lost keys. Repeat this call.");
+            }
+            waitedForRecovery = true;
+            return request.waiting(request.loop().delay(LOSS_NOTICED_NANOS)).thenCompose(waited -> look());
+        }
+
+        private CompletableFuture<Response> change(StoredRecord found, ClaimGate.@Nullable Pass pass) {
             ConsumerClaim claim = new ConsumerClaim(ledger, found);
             RoutePolicy route = routeOf(found);
             if (claim.isReleased()) {
@@ -124,7 +128,14 @@ public final class ClaimEndpoint implements RequestHandler {
                         .set(ClaimsGuard.SETTLE_TIMEOUT, Long.toString(claim.settleMillis(route.settleTimeout())));
                 written = claim.renew(route.settleTimeout());
             }
-            return written.thenCompose(done -> done ? completedFuture(response) : look());
+            return written.thenCompose(done -> {
+                if (!done) {
+                    return look();
+                }
+                // A renewal lets its consumer act, and a restore may yet remove a released claim that a rollback
+                // brought back.
+                return isRenewal() && !ledger.isGateOpenSince(pass) ? awaitRecovery() : completedFuture(response);
+            });
         }
 
         private CompletableFuture<Response> meetCompleted(StoredRecord found) {
@@ -157,7 +168,7 @@ public final class ClaimEndpoint implements RequestHandler {
 
         /** An outcome for a claim that a probe or an operator has settled is evidence of a wrong decision. */
         private CompletableFuture<Response> refuse(Response refusal) {
-            return request.method().equals(HttpMethod.POST)
+            return isRenewal()
                     ? completedFuture(refusal)
                     : new LateOutcomes(ledger)
                             .checkConsumer(location.group(), location.claim(), /* acted= */ isPut(), request)
@@ -170,6 +181,10 @@ public final class ClaimEndpoint implements RequestHandler {
 
         private RoutePolicy routeOf(StoredRecord found) {
             return routesByName.getOrDefault(found.summary().route(), mostPatient);
+        }
+
+        private boolean isRenewal() {
+            return request.method().equals(HttpMethod.POST);
         }
 
         private boolean isPut() {

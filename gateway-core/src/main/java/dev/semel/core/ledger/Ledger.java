@@ -190,6 +190,10 @@ public final class Ledger {
         return isLive() ? gateway.gate().pass(store) : ClaimGate.UNCHECKED;
     }
 
+    public boolean isGateOpenSince(ClaimGate.@Nullable Pass pass) {
+        return pass != null && pass == claimPass();
+    }
+
     public RecentClaims recent() {
         return isLive() ? gateway.recent() : RecentClaims.NONE;
     }

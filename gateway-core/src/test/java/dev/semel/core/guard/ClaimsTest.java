@@ -194,6 +194,28 @@ class ClaimsTest extends GuardFixture {
     }
 
     @Test
+    void aReleasedClaimThatARollbackBringsBackIsNotRenewed() {
+        start(route -> {});
+        String location = claim("a");
+        Runnable rollBack = store.backUp();
+        assertThat(status("DELETE", location)).isEqualTo(204);
+        time.advance(2000);
+        rollBack.run();
+        store.failOver();
+
+        assertThat(status("POST", location)).isEqualTo(409);
+        claim("b");
+    }
+
+    @Test
+    void aRenewalDuringARestoreWaitsForIt() {
+        start(route -> {});
+        String location = claim("a");
+        store.failOver();
+        assertThat(status("POST", location)).isEqualTo(204);
+    }
+
+    @Test
     void aClaimThatWasHandedOverAndRestoredCanStillBeRenewed() {
         start(route -> {});
         String location = claim("a");
