@@ -3,6 +3,7 @@ package dev.semel.core.claim;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.semel.core.async.Failures;
+import dev.semel.core.codec.Bytes;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.http.Refusal;
 import dev.semel.core.http.Request;
@@ -13,6 +14,7 @@ import dev.semel.core.record.KeyRecord;
 import dev.semel.core.record.RecordAttributes;
 import dev.semel.core.record.RecordVersion;
 import dev.semel.core.record.RequestSummary;
+import dev.semel.core.record.StoreNames;
 import dev.semel.core.record.StoredRecord;
 import dev.semel.core.record.StoredResponse;
 import dev.semel.core.record.UnknownReason;
@@ -83,6 +85,27 @@ public final class ConsumerClaim {
                 && UnknownReason.EARLIER_ATTEMPT
                         .code()
                         .equals(found.summary().attributes().text(RecordAttributes.Tag.UNKNOWN_REASON));
+    }
+
+    /**
+     * Whether the caller's other name holds a claim that followed this one. A rollback can bring back a claim whose release
+     * no gateway remembers, because its reply was lost.
+     */
+    public CompletableFuture<Boolean> isSuperseded() {
+        Bytes owner = found.summary().hashes().owner();
+        String group = StoreNames.groupOf(name);
+        String otherName = ledger.names().isOverflow(name)
+                ? ledger.names().first(group)
+                : ledger.names().overflow(group, owner);
+        return ledger.readHead(otherName)
+                .thenApply(head -> head.map(StoredRecord::record)
+                        .filter(other -> other.summary().hashes().owner().equals(owner)
+                                && !other.claim().equals(claim)
+                                && other.isConfirmed()
+                                && (other.state() instanceof KeyRecord.Completed
+                                        || other.summary().claimedAt()
+                                                > found.summary().claimedAt()))
+                        .isPresent());
     }
 
     /** How long it may be silent. A record that was restored without its details has the route's time. */

@@ -1,6 +1,7 @@
 package dev.semel.core.guard;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.semel.core.claim.ClaimLocation;
 import dev.semel.core.claim.ConsumerClaim;
@@ -126,7 +127,10 @@ public final class ClaimEndpoint implements RequestHandler {
             } else {
                 response.headers()
                         .set(ClaimsGuard.SETTLE_TIMEOUT, Long.toString(claim.settleMillis(route.settleTimeout())));
-                written = claim.renew(route.settleTimeout());
+                written = claim.isSuperseded()
+                        .thenCompose(isSuperseded -> isSuperseded
+                                ? failedFuture(new Refusal(Outcome.CLAIM_ENDED))
+                                : claim.renew(route.settleTimeout()));
             }
             return written.thenCompose(done -> {
                 if (!done) {

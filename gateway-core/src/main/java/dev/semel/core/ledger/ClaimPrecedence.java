@@ -72,12 +72,11 @@ final class ClaimPrecedence {
                 : state == RememberedClaim.State.PROCESSING ? Rank.RUNNING : Rank.UNKNOWN;
     }
 
-    /** Only a granted claim is ever renewed or restored, and either gives it a later time. */
     private static Rank rankOf(KeyRecord record) {
         return switch (record.version().kind()) {
             case COMPLETED -> Rank.COMPLETED;
             case UNKNOWN -> Rank.UNKNOWN;
-            default -> record.updatedAt() > record.summary().claimedAt() ? Rank.RUNNING : Rank.UNCONFIRMED;
+            default -> record.isConfirmed() ? Rank.RUNNING : Rank.UNCONFIRMED;
         };
     }
 }

@@ -69,6 +69,11 @@ public record KeyRecord(RecordVersion version, RequestSummary summary, long upda
         return named != null && new RecordReader(named).u8() != 0;
     }
 
+    /** Whether its gateway will not withdraw it. Only a granted claim is ever renewed or restored, and either gives it a later time. */
+    public boolean isConfirmed() {
+        return version.kind() != RecordVersion.Kind.PROCESSING || updatedAt > summary.claimedAt();
+    }
+
     /** When the store will drop it, by the store's clock. */
     public long expiresAt() {
         if (!(state instanceof Open open)) {

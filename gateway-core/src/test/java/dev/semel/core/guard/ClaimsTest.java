@@ -208,6 +208,24 @@ class ClaimsTest extends GuardFixture {
     }
 
     @Test
+    void aClaimThatARollbackBringsBackBesideALaterOneIsNotRenewed() {
+        start(route -> {});
+        String earlier = one.call(message("a").as("alice")).header("Location");
+        one.call(message("b").as("bob").body("another message"));
+        Runnable rollBack = store.backUp();
+        store.once("delete", 'k', FakeStore.Fate.REPLY_LOST); // So no gateway remembers the release.
+        assertThat(status("DELETE", earlier)).isEqualTo(503);
+        String later = one.call(message("c").as("alice")).header("Location");
+        time.advance(2000);
+        rollBack.run();
+        store.failOver();
+        time.advance(2000);
+
+        assertThat(status("POST", earlier)).isEqualTo(409);
+        assertThat(status("POST", later)).isEqualTo(204);
+    }
+
+    @Test
     void aRenewalDuringARestoreWaitsForIt() {
         start(route -> {});
         String location = claim("a");
