@@ -136,8 +136,7 @@ public final class ClaimEndpoint implements RequestHandler {
                 if (!done) {
                     return look();
                 }
-                // A renewal lets its consumer act, and a restore may yet remove a released claim that a rollback
-                // brought back.
+                // A renewal lets its consumer act, but a restore may yet remove a claim that a rollback revived.
                 return isRenewal() && !ledger.isGateOpenSince(pass) ? awaitRecovery() : completedFuture(response);
             });
         }

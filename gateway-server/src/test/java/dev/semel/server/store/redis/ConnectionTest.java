@@ -5,6 +5,7 @@ import static dev.semel.server.store.StoreClient.failure;
 import static dev.semel.server.store.StoreClient.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.semel.core.store.StoreException;
 import dev.semel.server.config.Config;
@@ -12,15 +13,19 @@ import dev.semel.server.config.StoreConfig;
 import dev.semel.server.store.RandomCalls;
 import dev.semel.server.store.StoreClient;
 import dev.semel.server.store.StoreDriver.Level;
+import dev.semel.server.store.redis.wire.AdHocCommand;
 import dev.semel.server.store.redis.wire.ConnectErrors;
 import dev.semel.server.store.redis.wire.RedisConnector;
+import dev.semel.server.store.redis.wire.ServerInfo;
 import dev.semel.server.testing.Await;
 import dev.semel.server.testing.Ports;
 import dev.semel.server.testing.RedisServer;
 import dev.semel.server.testing.TestCertificates;
 import dev.semel.server.wire.EventLoops;
+import io.lettuce.core.protocol.CommandType;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -187,6 +192,27 @@ class ConnectionTest {
                     .toList();
             assertThat(attempts)
                     .allSatisfy(attempt -> assertThat(attempt.join()).contains("WRONGPASS"));
+        }
+    }
+
+    /** Under TLS 1.3 a server refuses a client's certificate after the handshake, so this can come before any command. */
+    @Test
+    void aCloseBeforeTheFirstCommandSaysWhatToCheck() throws Exception {
+        try (var server = RedisServer.start();
+                var loops = new EventLoops(1);
+                var connector = new RedisConnector(null, Duration.ofSeconds(30))) {
+            var failures = new ArrayList<Throwable>();
+            var target = new RedisConnector.Target(server.node(), null, 0, opened -> {
+                opened.call(new AdHocCommand(CommandType.QUIT));
+                // The first races the close, and the second follows it.
+                failures.add(catchThrowable(() -> opened.call(ServerInfo.query())));
+                failures.add(catchThrowable(() -> opened.call(ServerInfo.query())));
+            });
+            connector.connect(loops.all().get(0).eventLoop(), target).join();
+            assertThat(failures)
+                    .hasSize(2)
+                    .map(ConnectErrors::describe)
+                    .allSatisfy(text -> assertThat(text).contains("TLS"));
         }
     }
 
