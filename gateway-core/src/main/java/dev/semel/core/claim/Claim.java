@@ -266,10 +266,13 @@ public final class Claim {
 
     private CompletableFuture<Void> withdraw() {
         CompletableFuture<Void> answered = StoreRetry.untilAnswered(ledger.loop(), retryMillis(), this::undo).finished;
-        StoreRetry.untilTrue(ledger.loop(), LATE_LANDING_MILLIS, this::undo);
-        return origin == Origin.NEW
-                ? answered.thenRun(() -> ledger.recent().add(processing.with(RememberedClaim.State.DECLINED, null)))
-                : answered;
+        return answered.thenRun(() -> {
+            if (origin == Origin.NEW) {
+                ledger.recent().add(processing.with(RememberedClaim.State.DECLINED, null));
+            }
+            StoreRetry.untilTrue(
+                    ledger.loop(), LATE_LANDING_MILLIS, origin == Origin.NEW ? writer::deleteIfOpen : this::undo);
+        });
     }
 
     private CompletableFuture<Boolean> undo() {

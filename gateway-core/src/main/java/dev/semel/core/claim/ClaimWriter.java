@@ -13,9 +13,10 @@ import dev.semel.core.record.StoredRecord;
 import dev.semel.core.store.Store;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The writes by which a granted claim changes its own record. Each can be repeated, and compares versions. */
+/** The writes by which a claim changes its own record. Each can be repeated, and compares versions. */
 final class ClaimWriter {
     private final Ledger ledger;
     private final Store store;
@@ -54,6 +55,12 @@ final class ClaimWriter {
         return orElseMerge(store.delete(name, value), version -> store.delete(name, version), outcome, null);
     }
 
+    /** For a claim that was never used. While this gateway was away, others may have marked or erased its record. */
+    CompletableFuture<Boolean> deleteIfOpen() {
+        return store.head(name, Store.VERSION_BYTES)
+                .thenCompose(head -> head != null && isOpen(head) ? store.delete(name, head) : completedFuture(false));
+    }
+
     CompletableFuture<Boolean> leaveUnknown(RememberedClaim outcome, byte[] unknown, long ttlMillis) {
         return store.replace(name, value, unknown, ttlMillis)
                 .thenCompose(done -> done ? completedFuture(true) : merge(outcome, unknown));
@@ -88,6 +95,12 @@ final class ClaimWriter {
                             ? completedFuture(true)
                             : checkForLateOutcome(outcome).thenCompose(checked -> merge(outcome, encoded)));
         });
+    }
+
+    private boolean isOpen(byte[] head) {
+        return Stream.of(record.version(), record.version().as(RecordVersion.Kind.UNKNOWN))
+                .flatMap(version -> Stream.of(version, version.erased()))
+                .anyMatch(version -> RecordVersion.sameVersion(head, version.encode()));
     }
 
     private CompletableFuture<Void> checkForLateOutcome(RememberedClaim outcome) {

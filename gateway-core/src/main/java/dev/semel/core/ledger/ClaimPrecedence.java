@@ -56,6 +56,9 @@ final class ClaimPrecedence {
         } else if (isOriginal && !stored.isWrittenBack()) {
             // Outside a restore, a later claim holds the key by right.
             return false;
+        } else if (stored.isMarkedAbandoned() && !stored.isWrittenBack()) {
+            // It may never have been granted, and its gateway would then withdraw it.
+            return true;
         }
         if (ours != theirs) {
             return ours.compareTo(theirs) > 0;

@@ -13,7 +13,6 @@ import dev.semel.core.record.RecordWriter;
 import dev.semel.core.record.RequestSummary;
 import dev.semel.core.record.StoreNames;
 import dev.semel.core.record.StoredRecord;
-import dev.semel.core.record.UnknownReason;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -49,10 +48,7 @@ public final class LateOutcomes {
         KeyRecord record = settled.record();
         boolean mayBeRunning = record.version().kind() == RecordVersion.Kind.PROCESSING
                 || (!settled.isCompleted() && record.claim().isConsumers())
-                || (!settled.isCompleted()
-                        && UnknownReason.GATEWAY_DIED
-                                .code()
-                                .equals(record.summary().attributes().text(RecordAttributes.Tag.UNKNOWN_REASON)));
+                || record.isMarkedAbandoned();
         if (!mayBeRunning) {
             return completedFuture(false);
         }

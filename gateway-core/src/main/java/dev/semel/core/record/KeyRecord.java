@@ -74,6 +74,14 @@ public record KeyRecord(RecordVersion version, RequestSummary summary, long upda
         return version.kind() != RecordVersion.Kind.PROCESSING || updatedAt > summary.claimedAt();
     }
 
+    /** Whether others have stored it as unknown for a gateway that seemed dead. That gateway may still end it. */
+    public boolean isMarkedAbandoned() {
+        return state instanceof Open
+                && UnknownReason.GATEWAY_DIED
+                        .code()
+                        .equals(summary.attributes().text(RecordAttributes.Tag.UNKNOWN_REASON));
+    }
+
     /** When the store will drop it, by the store's clock. */
     public long expiresAt() {
         if (!(state instanceof Open open)) {

@@ -29,8 +29,12 @@ abstract class RecoveryFixture extends GuardFixture {
     }
 
     final void leaveUnknown(RequestBuilder request) {
+        leaveUnknown(gateway(), request);
+    }
+
+    final void leaveUnknown(FakeGateway gateway, RequestBuilder request) {
         backend.next(BackendScript.reset());
-        assertThat(outcome(request)).isEqualTo(Outcome.OUTCOME_UNKNOWN);
+        assertThat(gateway.call(request).outcome()).isEqualTo(Outcome.OUTCOME_UNKNOWN);
     }
 
     final KeyAdmin.Known recordOf(FakeGateway gateway, String key) {
