@@ -109,7 +109,8 @@ public final class KeyLookup {
         return Futures.then(findNamed(firstRecord), named -> {
             matcher.noteFound(named);
             if (!FormerLookup.mayFind(ledger, identity)
-                    || (isFinal(named) && isNamedBy(identity.identifier().rulesId(), ((Own) named).record))) {
+                    || (Ownership.isFinal(named)
+                            && isNamedBy(identity.identifier().rulesId(), ((Own) named).record))) {
                 return completedFuture(named);
             }
             return FormerLookup.find(ledger, identity).thenApply(former -> choose(named, former));
@@ -152,17 +153,11 @@ public final class KeyLookup {
         StoredRecord record = recordOf(former.result());
         if (record == null
                 || former.lookup() == null
-                || (isFinal(named) && !((Own) named).record.name().equals(record.name()))) {
+                || (Ownership.isFinal(named) && !((Own) named).record.name().equals(record.name()))) {
             return named;
         }
         matcher.standIn(former.lookup().matcher, record);
         return former.result();
-    }
-
-    private static boolean isFinal(Result found) {
-        return found instanceof Own own
-                && own.record.isCompleted()
-                && !own.record.summary().isSettledByAnother();
     }
 
     private static @Nullable StoredRecord recordOf(Result found) {
@@ -189,7 +184,7 @@ public final class KeyLookup {
 
     private CompletableFuture<Result> findNamed(Optional<StoredRecord> firstRecord) {
         return Futures.then(classify(firstRecord), first -> {
-            if (isFinal(first)) {
+            if (Ownership.isFinal(first)) {
                 return completedFuture(first);
             }
             // The first record may be a claim that met the index, and that its gateway has not withdrawn.

@@ -11,6 +11,11 @@ final class Ownership {
     /** Each of {@code found} is what one name says. Among equals, the first counts. */
     static KeyLookup.Result decide(List<KeyLookup.Result> found) {
         for (KeyLookup.Result result : found) {
+            if (isFinal(result)) {
+                return result;
+            }
+        }
+        for (KeyLookup.Result result : found) {
             if (result instanceof KeyLookup.Own) {
                 return result;
             }
@@ -23,7 +28,14 @@ final class Ownership {
         return found.contains(KeyLookup.Free.OVERFLOW) ? KeyLookup.Free.OVERFLOW : KeyLookup.Free.FIRST;
     }
 
-    /** The same, once all reads have ended. */
+    /** Whether it is the backend's own response. Any other record of the caller may be a claim that was never used. */
+    static boolean isFinal(KeyLookup.Result found) {
+        return found instanceof KeyLookup.Own own
+                && own.record().isCompleted()
+                && !own.record().summary().isSettledByAnother();
+    }
+
+    /** The same as {@link #decide}, once all reads have ended. */
     static CompletableFuture<KeyLookup.Result> decideWhenRead(List<CompletableFuture<KeyLookup.Result>> reads) {
         return reads.size() == 1 ? reads.get(0) : Futures.all(reads).thenApply(Ownership::decide);
     }

@@ -131,6 +131,25 @@ class SharedKeyTest extends GuardFixture {
         }
     }
 
+    @Test
+    void aResponseIsReplayedThoughAnUnusedClaimLiesUnderAnotherSecret() {
+        cluster.secrets = new ResponseCipher(List.of("old", "new"));
+        call(orderOf("first"));
+        cluster.secrets = new ResponseCipher(List.of("new", "old"));
+        FakeGateway rotated = cluster.startReady();
+        store.fates = command -> command.verb().equals("putIfAbsent") && StoreNames.LIVE.isOverflow(command.name())
+                ? FakeStore.Fate.LANDS_LATE
+                : FakeStore.Fate.ANSWERED;
+        assertThat(outcome(orderOf("bob"))).isEqualTo(Outcome.STORE_UNAVAILABLE);
+        gateway().process.crash();
+        cluster.healStore();
+        assertThat(rotated.call(orderOf("bob")).outcome()).isEqualTo(Outcome.EXECUTED);
+
+        time.advance(40_000);
+        assertThat(store.names('k')).hasSize(3);
+        assertThat(rotated.call(orderOf("bob")).outcome()).isEqualTo(Outcome.REPLAYED);
+    }
+
     /** Whoever could work out a stored hash without the secret could test a guess against it. */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
