@@ -47,7 +47,8 @@ public final class RecordMerger {
     /** For a claim that did not find its record as it had left it. {@code value} is null if it frees the key. */
     public static CompletableFuture<Result> settle(Ledger ledger, RememberedClaim outcome, byte @Nullable [] value) {
         RecordMerger merger = new RecordMerger(ledger, Settlements.NONE, outcome, value);
-        return merger.merge().thenCompose(result -> merger.removeRunningCopy().thenApply(removed -> result));
+        return merger.merge()
+                .thenCompose(result -> merger.removeOpenCopy(result).thenApply(removed -> result));
     }
 
     /** Frees the lock of a claim that was restored as processing, and has ended meanwhile. */
@@ -104,12 +105,20 @@ public final class RecordMerger {
         });
     }
 
-    /** A restore puts a running claim in an overflow record if its name is taken, and that name may be free by its end. */
-    private CompletableFuture<Boolean> removeRunningCopy() {
+    /** A restore puts an open claim in an overflow record if its name is taken, and that name may be free by its end. */
+    private CompletableFuture<Boolean> removeOpenCopy(Result merged) {
         if (original == null || isOverflow(fact.name())) {
             return completedFuture(false);
         }
-        return store.delete(overflowName(), fact.claim().encode());
+        if (!fact.state().isCompleted() || merged == Result.UNCHANGED) {
+            // An unknown copy may be all that guards the key, so only one that is running can go.
+            return store.delete(overflowName(), fact.claim().encode());
+        }
+        return ledger.readHead(overflowName())
+                .thenCompose(head -> head.filter(copy ->
+                                !copy.isCompleted() && copy.record().claim().equals(fact.claim()))
+                        .map(copy -> store.delete(copy.name(), copy.version()))
+                        .orElse(completedFuture(false)));
     }
 
     private CompletableFuture<Result> place(String name) {

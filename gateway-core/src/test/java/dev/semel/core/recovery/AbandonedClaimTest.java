@@ -2,29 +2,22 @@ package dev.semel.core.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.semel.core.fake.BackendScript;
 import dev.semel.core.fake.FakeGateway;
 import dev.semel.core.fake.FakeStore.Fate;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.ledger.KeyAdmin;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
+import dev.semel.core.record.KeyState;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A gateway takes back a claim that it never used, though others have taken it for unknown meanwhile. */
-class WithdrawalTest extends RecoveryFixture {
+/** A gateway comes back and ends a claim that others have taken for unknown meanwhile. */
+class AbandonedClaimTest extends RecoveryFixture {
     /** What another gateway does with the claim. */
     enum Change {
-        MARK(KeyAdmin::markUnknown),
-        ERASE(KeyAdmin::erase);
-
-        @SuppressWarnings("ImmutableEnumChecker") // A method reference has no state.
-        final BiFunction<KeyAdmin, KeyAdmin.Known, CompletableFuture<Boolean>> apply;
-
-        Change(BiFunction<KeyAdmin, KeyAdmin.Known, CompletableFuture<Boolean>> apply) {
-            this.apply = apply;
-        }
+        MARK,
+        ERASE
     }
 
     @ParameterizedTest
@@ -34,8 +27,7 @@ class WithdrawalTest extends RecoveryFixture {
         claimAndLoseTheStore();
         time.advance(45_000);
         assertThat(other.call(PAY).outcome()).isEqualTo(Outcome.OUTCOME_UNKNOWN);
-        assertThat(cluster.await(change.apply.apply(other.keyAdmin(), recordOf(other, "k"))))
-                .isTrue();
+        apply(change, other);
         time.advance(600_000);
 
         cluster.healStore();
@@ -53,8 +45,7 @@ class WithdrawalTest extends RecoveryFixture {
         time.advance(1000);
         gateway().process.pause(50_000);
         time.advance(45_000);
-        assertThat(cluster.await(change.apply.apply(other.keyAdmin(), recordOf(other, "k"))))
-                .isTrue();
+        apply(change, other);
 
         time.advance(15_000);
         assertThat(other.call(PAY).outcome()).isEqualTo(Outcome.EXECUTED);
@@ -62,23 +53,44 @@ class WithdrawalTest extends RecoveryFixture {
 
     @Test
     void anUnusedClaimDoesNotStandInForAnUnknownKeyThatTheStoreLost() {
-        FakeGateway first = gateway();
+        restoreAnUnknownKeyOver(this::claimAndLoseTheStore);
+        cluster.healStore();
+        time.advance(10_000);
+        assertThat(outcome(PAY)).isEqualTo(Outcome.OUTCOME_UNKNOWN);
+        assertThat(runs()).isOne();
+    }
+
+    @Test
+    void aResponseLeavesNoUnknownCopyOfItsClaim() {
+        restoreAnUnknownKeyOver(() -> {
+            backend.next(BackendScript.status(201).after(1000));
+            reachBackend(PAY);
+            gateway().process.pause(100_000);
+        });
+        time.advance(20_000);
+        assertThat(outcome(PAY)).isEqualTo(Outcome.REPLAYED);
+        assertThat(cluster.list(gateway().keyAdmin(), "k", KeyState.UNKNOWN)).isEmpty();
+    }
+
+    /** A frozen gateway's unknown key is lost, and comes back only after a later claim has been marked as unknown. */
+    private void restoreAnUnknownKeyOver(Runnable laterClaim) {
         FakeGateway holder = startPeer();
         FakeGateway marker = startPeer();
         leaveUnknown(holder, PAY);
         holder.process.pause(60_000);
         store.names('k').forEach(store::remove);
-        claimAndLoseTheStore();
+        laterClaim.run();
         time.advance(45_000);
-        assertThat(cluster.await(marker.keyAdmin().markUnknown(recordOf(marker, "k"))))
-                .isTrue();
+        apply(Change.MARK, marker);
         store.evictions++;
         time.advance(45_000);
+    }
 
-        cluster.healStore();
-        time.advance(10_000);
-        assertThat(first.call(PAY).outcome()).isEqualTo(Outcome.OUTCOME_UNKNOWN);
-        assertThat(runs()).isOne();
+    private void apply(Change change, FakeGateway gateway) {
+        KeyAdmin keys = gateway.keyAdmin();
+        KeyAdmin.Known claim = recordOf(gateway, "k");
+        assertThat(cluster.await(change == Change.MARK ? keys.markUnknown(claim) : keys.erase(claim)))
+                .isTrue();
     }
 
     /** The first gateway's claim is written, but neither its reply nor any later call gets through. */
