@@ -269,9 +269,10 @@ public final class Claim {
         return answered.thenRun(() -> {
             if (origin == Origin.NEW) {
                 ledger.recent().add(processing.with(RememberedClaim.State.DECLINED, null));
+                StoreRetry.untilTrue(ledger.loop(), LATE_LANDING_MILLIS, writer::deleteIfOpen);
+            } else {
+                StoreRetry.untilTrue(ledger.loop(), LATE_LANDING_MILLIS, this::undo);
             }
-            StoreRetry.untilTrue(
-                    ledger.loop(), LATE_LANDING_MILLIS, origin == Origin.NEW ? writer::deleteIfOpen : this::undo);
         });
     }
 
