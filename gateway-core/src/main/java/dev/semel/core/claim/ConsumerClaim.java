@@ -81,10 +81,7 @@ public final class ConsumerClaim {
 
     /** Whether its consumer has released it, and it stays only because an earlier claim is still unknown. */
     public boolean isReleased() {
-        return found.record().version().kind() == RecordVersion.Kind.UNKNOWN
-                && UnknownReason.EARLIER_ATTEMPT
-                        .code()
-                        .equals(found.summary().attributes().text(RecordAttributes.Tag.UNKNOWN_REASON));
+        return found.record().isUnknownBecause(UnknownReason.EARLIER_ATTEMPT);
     }
 
     /**

@@ -76,10 +76,13 @@ public record KeyRecord(RecordVersion version, RequestSummary summary, long upda
 
     /** Whether others have stored it as unknown for a gateway that seemed dead. That gateway may still end it. */
     public boolean isMarkedAbandoned() {
-        return state instanceof Open
-                && UnknownReason.GATEWAY_DIED
-                        .code()
-                        .equals(summary.attributes().text(RecordAttributes.Tag.UNKNOWN_REASON));
+        return isUnknownBecause(UnknownReason.GATEWAY_DIED);
+    }
+
+    /** The kind counts too, since a claim that takes a key over may keep the earlier one's reason. */
+    public boolean isUnknownBecause(UnknownReason reason) {
+        return version.kind() == RecordVersion.Kind.UNKNOWN
+                && reason.code().equals(summary.attributes().text(RecordAttributes.Tag.UNKNOWN_REASON));
     }
 
     /** When the store will drop it, by the store's clock. */

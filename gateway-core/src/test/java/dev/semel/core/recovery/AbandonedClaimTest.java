@@ -7,7 +7,10 @@ import dev.semel.core.fake.FakeGateway;
 import dev.semel.core.fake.FakeStore.Fate;
 import dev.semel.core.http.Outcome;
 import dev.semel.core.ledger.KeyAdmin;
+import dev.semel.core.policy.IdempotencyPolicy;
 import dev.semel.core.record.KeyState;
+import dev.semel.core.record.ResponseCipher;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -70,6 +73,25 @@ class AbandonedClaimTest extends RecoveryFixture {
         time.advance(20_000);
         assertThat(outcome(PAY)).isEqualTo(Outcome.REPLAYED);
         assertThat(cluster.list(gateway().keyAdmin(), "k", KeyState.UNKNOWN)).isEmpty();
+    }
+
+    @Test
+    void aClaimThatTakesOverUnderAnotherSecretIsNotAbandoned() {
+        cluster.routes.get(0).onUnknown = new IdempotencyPolicy.OnUnknown.Retry();
+        cluster.secrets = new ResponseCipher(List.of("old", "new"));
+        gateway();
+        claimAndLoseTheStore();
+        cluster.secrets = new ResponseCipher(List.of("new", "old"));
+        FakeGateway rotated = cluster.start();
+        time.advance(45_000);
+        apply(Change.MARK, rotated);
+        assertThat(recordOf(rotated, "k").found().record().isMarkedAbandoned()).isTrue();
+
+        backend.next(BackendScript.status(201).after(5000));
+        rotated.send(PAY);
+        time.advance(1000);
+        assertThat(runs()).isOne();
+        assertThat(recordOf(rotated, "k").found().record().isMarkedAbandoned()).isFalse();
     }
 
     /** A frozen gateway's unknown key is lost, and comes back only after a later claim has been marked as unknown. */
